@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "tuner/v1/device.pb.h"
+
+namespace tuner {
+
+// The built-in profile of a chip ("gfx906", "gfx90a:xnack-", "sm_90") or a product ("mi300x"), in
+// any letter case. Throws an InputError that lists the known names.
+v1::DeviceProfile BuiltInProfile(std::string_view target);
+
+}  // namespace tuner

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+namespace tuner {
+
+// How one task's search has gone, for sharing a job's budget among its tasks.
+class Progress {
+ public:
+  // Takes each result in order: its time, or nothing for a failure.
+  void Record(std::optional<double> time);
+
+  // The time that one more trial is expected to save, with `in_flight` already under way. The job
+  // gives its next trial to the task for which this, times the task's weight, is greatest.
+  double ExpectedGain(int in_flight) const;
+
+  // Whether progress has ended, for a job with no budget. It depends on the results alone.
+  bool Converged() const;
+};
+
+}  // namespace tuner

@@ -16,6 +16,15 @@ class Progress {
 
   // Whether progress has ended, for a job with no budget. It depends on the results alone.
   bool Converged() const;
+
+ private:
+  int trials_ = 0;
+  std::optional<double> best_;
+  // The best time, and the number of trials, when the best last fell by more than noise.
+  double milestone_ = 0;
+  int milestone_trials_ = 0;
+  // A fading sum of the falls of the best time's logarithm.
+  double recent_gain_ = 0;
 };
 
 }  // namespace tuner

@@ -62,3 +62,17 @@ typedef unsigned long long u64;
 #define TUNER_HAS_DOUBLE 1
 
 #endif
+
+#ifdef TUNER_OPENCL
+#define FLOAT4(x, y, z, w) ((float4)(x, y, z, w))
+#define FMA(a, b, c) fma(a, b, c)
+#else
+#define FLOAT4(x, y, z, w) make_float4(x, y, z, w)
+#define FMA(a, b, c) fmaf(a, b, c)
+#endif
+
+#define PRAGMA(words) _Pragma(#words)
+#define UNROLL PRAGMA(unroll)
+#define UNROLL_BY(count) PRAGMA(unroll(count))
+#define NO_UNROLL UNROLL_BY(1)
+#define CEIL_DIV(a, b) (((a) + (b)-1) / (b))

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "client/formats/input.h"
+#include "tuner/v1/tuner_service.pb.h"
+
+namespace tuner {
+
+// The calls of tuner_service.proto, to one server. They throw as CheckStatus does, and Interrupted.
+class Connection {
+ public:
+  template <typename Message>
+  using Receiver = std::function<void(const Message&)>;
+
+  // Attaches, which keeps a local server alive for as long as the object is. Returns null if no
+  // server answers.
+  static std::unique_ptr<Connection> TryOpen(const std::string& address);
+  ~Connection();
+
+  const v1::AttachResponse& server() const;
+
+  void NeedWorker(const std::string& device);
+  v1::CheckResponse Check(const Input& input, const std::string& target, uint32_t samples);
+  v1::ReplayResponse Replay(const v1::ReplayRequest& request);
+
+  // An interrupt does not cut these three short: the user must learn what became of the job.
+  uint64_t Submit(const Input& input);
+  v1::JobStatus SetState(uint64_t job, v1::State state);
+  v1::JobStatus GetJob(uint64_t job);
+
+  // A receiver may throw, which ends the call.
+  void Watch(uint64_t job, const Receiver<v1::JobStatus>& receive);
+  void ListJobs(const Receiver<v1::JobStatus>& receive);
+  void ListTrials(uint64_t job, const Receiver<v1::TrialPage>& receive);
+  void ListBest(const Receiver<v1::Winner>& receive);
+  v1::WorkerList ListWorkers();
+
+ private:
+  // Keeps gRPC's headers out of the commands.
+  struct State;
+  explicit Connection(const std::string& address);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tuner

@@ -1,0 +1,57 @@
+#include "client/figures.h"
+
+#include <algorithm>
+
+namespace tuner {
+namespace {
+
+std::optional<double> Ratio(std::optional<double> above, std::optional<double> below) {
+  if (!above || !below || *above <= 0 || *below <= 0) return std::nullopt;
+  return *above / *below;
+}
+
+// `figure` is 0 for a task that lacks it.
+template <typename Figure>
+std::optional<double> WeightedSum(const v1::JobStatus& job, Figure figure) {
+  std::optional<double> sum;
+  for (const v1::TaskStatus& task : job.tasks()) {
+    if (figure(task) <= 0) return std::nullopt;
+    sum = sum.value_or(0) + task.weight() * figure(task);
+  }
+  return sum;
+}
+
+}  // namespace
+
+bool IsVerified(const v1::TaskStatus& task) {
+  return task.state() == v1::STATE_DONE && task.has_best();
+}
+
+bool IsVerified(const v1::JobStatus& job) {
+  return job.state() == v1::STATE_DONE &&
+         std::ranges::all_of(job.tasks(), [](const auto& task) { return IsVerified(task); });
+}
+
+std::optional<double> Gflops(const v1::TaskStatus& task) {
+  return Ratio(task.flops() / 1e3, task.best().time_us());
+}
+
+std::optional<double> Speedup(const v1::TaskStatus& task) {
+  return IsVerified(task) ? Ratio(task.baseline().time_us(), task.best().time_us()) : std::nullopt;
+}
+
+uint64_t Trials(const v1::JobStatus& job) {
+  uint64_t trials = 0;
+  for (const v1::TaskStatus& task : job.tasks()) trials += task.trials();
+  return trials;
+}
+
+Total WeightedTotal(const v1::JobStatus& job) {
+  const auto baseline = WeightedSum(job, [](auto& task) { return task.baseline().time_us(); });
+  const auto best =
+      WeightedSum(job, [](auto& task) { return IsVerified(task) ? task.best().time_us() : 0; });
+  const auto kiloflops = WeightedSum(job, [](auto& task) { return task.flops() / 1e3; });
+  return {baseline, best, Ratio(baseline, best), Ratio(kiloflops, best)};
+}
+
+}  // namespace tuner

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "common/base/files.h"
+#include "tuner/v1/job.pb.h"
+
+namespace tuner {
+
+// Finds the MIOpenDriver commands among other text. Repeats and `uniq -c` counts become weights,
+// and what cannot be tuned is listed in `skipped`. Returns nothing if the text has no command, and
+// throws InputError if none can be tuned.
+std::optional<v1::JobSpec> ParseMiopenLog(std::string_view text, const fs::path& path);
+
+}  // namespace tuner

@@ -1,0 +1,191 @@
+#include <map>
+#include <utility>
+
+#include "common/base/hash.h"
+#include "common/device/backends.h"
+#include "common/device/opencl_kernel.h"
+
+namespace tuner {
+namespace {
+
+using SharedProgram = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+
+class OpenClModule final : public LoadedModule {
+ public:
+  OpenClModule(const OpenClApi& api, cl_device_id device, cl_command_queue queue,
+               SharedProgram program, const v1::Binary& binary)
+      : api_(api), queue_(queue), program_(std::move(program)) {
+    for (const v1::CompiledKernel& kernel : binary.kernels()) {
+      kernels_.emplace_back(api, device, program_.get(), kernel.symbol());
+    }
+  }
+  // So that the program ends now, and not later on a thread of the driver's.
+  ~OpenClModule() override { api_.clFinish(queue_); }
+
+  Kernel& kernel(int index) override { return kernels_.at(index); }
+
+ private:
+  const OpenClApi& api_;
+  cl_command_queue queue_;
+  SharedProgram program_;
+  std::vector<OpenClKernel> kernels_;
+};
+
+cl_device_id FindDevice(const OpenClApi& api, int index) {
+  const std::vector<cl_device_id> devices = api.Devices();
+  CheckDeviceIndex(v1::BACKEND_OPENCL, index, devices.size());
+  return devices[index];
+}
+
+const OpenClMemory& Own(const Memory& memory) { return static_cast<const OpenClMemory&>(memory); }
+
+class OpenClDevice final : public Device {
+ public:
+  explicit OpenClDevice(int index)
+      : device_(FindDevice(api_, index)),
+        info_(api_.Describe(device_, index)),
+        context_(api_.CreateContext(device_)),
+        queue_(nullptr, api_.clReleaseCommandQueue) {
+    cl_int status = CL_SUCCESS;
+    queue_.reset(
+        api_.clCreateCommandQueue(context_.get(), device_, CL_QUEUE_PROFILING_ENABLE, &status));
+    CheckCl("clCreateCommandQueue", status);
+  }
+
+  const v1::DeviceInfo& info() const override { return info_; }
+
+  std::unique_ptr<Memory> Allocate(size_t bytes) override {
+    return std::make_unique<OpenClMemory>(api_, context_.get(), bytes);
+  }
+
+  void Write(Memory& to, size_t offset, std::string_view bytes) override {
+    CheckRange(to, offset, bytes.size());
+    if (!bytes.empty()) {
+      CheckCl("clEnqueueWriteBuffer",
+              api_.clEnqueueWriteBuffer(queue_.get(), Own(to).whole(), CL_TRUE,
+                                        Own(to).offset() + offset, bytes.size(), bytes.data(), 0,
+                                        nullptr, nullptr));
+    }
+    Synchronize();
+  }
+
+  std::string Read(const Memory& from, size_t offset, size_t bytes) override {
+    CheckRange(from, offset, bytes);
+    std::string result(bytes, '\0');
+    if (bytes != 0) {
+      CheckCl("clEnqueueReadBuffer",
+              api_.clEnqueueReadBuffer(queue_.get(), Own(from).whole(), CL_TRUE,
+                                       Own(from).offset() + offset, bytes, result.data(), 0,
+                                       nullptr, nullptr));
+    }
+    Synchronize();
+    return result;
+  }
+
+  void Copy(Memory& to, const Memory& from) override {
+    CheckRange(to, 0, from.size());
+    if (from.size() == 0) return;
+    Enqueue([&](cl_event* event) {
+      CheckCl("clEnqueueCopyBuffer",
+              api_.clEnqueueCopyBuffer(queue_.get(), Own(from).whole(), Own(to).whole(),
+                                       Own(from).offset(), Own(to).offset(), from.size(), 0,
+                                       nullptr, event));
+    });
+  }
+
+  std::unique_ptr<LoadedModule> Load(const v1::Binary& binary) override {
+    std::erase_if(programs_, [](const auto& entry) { return entry.second.expired(); });
+    auto& loaded = programs_[Hash(binary.code())];
+    SharedProgram program = loaded.lock();
+    if (!program) loaded = program = LoadProgram(binary.code());
+    return std::make_unique<OpenClModule>(api_, device_, queue_.get(), program, binary);
+  }
+
+  void Launch(Kernel& kernel, const LaunchShape& shape,
+              std::span<const KernelArgument> arguments) override {
+    Enqueue([&](cl_event* event) {
+      static_cast<OpenClKernel&>(kernel).Launch(queue_.get(), shape, arguments, event);
+    });
+  }
+
+  void Synchronize() override { CheckCl("clFinish", api_.clFinish(queue_.get())); }
+
+  std::function<void()> Record(std::function<void()> launches) override { return launches; }
+
+  void Time(const std::function<void()>& launches) override {
+    Interval interval;
+    timing_ = &interval;
+    try {
+      launches();
+    } catch (...) {
+      timing_ = nullptr;
+      throw;
+    }
+    timing_ = nullptr;
+    intervals_.push_back(std::move(interval));
+  }
+
+  std::vector<double> TakeTimes() override {
+    const std::vector<Interval> intervals = std::exchange(intervals_, {});
+    Synchronize();
+    std::vector<double> times;
+    times.reserve(intervals.size());
+    for (const Interval& interval : intervals) times.push_back(Microseconds(interval));
+    return times;
+  }
+
+ private:
+  // The events of the first and the last command of one Time.
+  struct Interval {
+    std::shared_ptr<std::remove_pointer_t<cl_event>> first, last;
+  };
+
+  template <typename Command>
+  void Enqueue(const Command& command) {
+    if (timing_ == nullptr) return command(nullptr);
+    cl_event event = nullptr;
+    command(&event);
+    timing_->last.reset(event, api_.clReleaseEvent);
+    if (!timing_->first) timing_->first = timing_->last;
+  }
+
+  double Microseconds(const Interval& interval) const {
+    if (!interval.first) return 0;
+    const auto query = api_.clGetEventProfilingInfo;
+    const auto start = QueryCl<cl_ulong>(query, interval.first.get(), CL_PROFILING_COMMAND_START);
+    const auto end = QueryCl<cl_ulong>(query, interval.last.get(), CL_PROFILING_COMMAND_END);
+    return static_cast<double>(end - start) / 1000;
+  }
+
+  SharedProgram LoadProgram(const std::string& code) {
+    const size_t size = code.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(code.data());
+    cl_int status = CL_SUCCESS;
+    ClHandle<cl_program> program(api_.clCreateProgramWithBinary(context_.get(), 1, &device_, &size,
+                                                                &bytes, nullptr, &status),
+                                 api_.clReleaseProgram);
+    CheckCl("clCreateProgramWithBinary", status);
+    CheckCl("clBuildProgram",
+            api_.clBuildProgram(program.get(), 1, &device_, nullptr, nullptr, nullptr));
+    return program;
+  }
+
+  const OpenClApi api_;
+  cl_device_id device_;
+  const v1::DeviceInfo info_;
+  const ClHandle<cl_context> context_;
+  ClHandle<cl_command_queue> queue_;
+  // By the hash of their code. PoCL unpacks equal binaries into one directory, which releasing
+  // either would remove.
+  std::map<std::string, SharedProgram::weak_type> programs_;
+  std::vector<Interval> intervals_;
+  Interval* timing_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> OpenOpenClDevice(int index) {
+  return std::make_unique<OpenClDevice>(index);
+}
+
+}  // namespace tuner

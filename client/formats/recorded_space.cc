@@ -1,6 +1,7 @@
 #include "client/formats/recorded_space.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/tokenizer.hpp>
 #include <cmath>
@@ -22,6 +23,14 @@ Row Cells(const std::string& line) {
   const boost::escaped_list_separator<char> separator("", ",", "\"");
   for (const std::string& cell : boost::tokenizer(line, separator)) cells.emplace_back(Trim(cell));
   return cells;
+}
+
+// Any other word names a failure. What is no word, as in "ok." or a row of units, is a slip.
+bool IsOk(const std::string& status) {
+  if (!boost::all(status, boost::is_alnum() || boost::is_any_of("_ "))) {
+    throw InputError("status is \"{}\", not ok or the name of a failure", status);
+  }
+  return boost::iequals(status, "ok");
 }
 
 class Columns {
@@ -58,7 +67,7 @@ class Columns {
       *row.add_values() = ParseScalar(cells[index]);
     }
     const std::string& text = cells[*time_];
-    if (status_ ? !boost::iequals(cells[*status_], "ok") : text.empty()) return row;
+    if (status_ ? !IsOk(cells[*status_]) : text.empty()) return row;
     const auto time = ParseNumber<double>(text);
     if (!time) throw InputError("time_ms is \"{}\", not a number such as 1.25", text);
     // A timer that read zero must not become the optimum.

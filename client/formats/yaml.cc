@@ -40,6 +40,16 @@ bool HasMoreThanOneDocument(const std::string& text) {
   return static_cast<bool>(parser);
 }
 
+// The parser's own messages name its states, and not the slips that lead to them.
+std::string Remedy(const YAML::Exception& error, const std::string& text) {
+  if (error.msg.find("flow") != std::string::npos) {
+    return fmt::format("; close each bracket, and {}", kQuoteIt);
+  }
+  if (text.find("\n\t") != std::string::npos) return "; indent with spaces, not tabs";
+  if (text.find("\u00a0") != std::string::npos) return "; the file has no-break spaces (U+00A0)";
+  return "";
+}
+
 }  // namespace
 
 Field Field::Parse(const std::string& text, const fs::path& path) {
@@ -49,9 +59,8 @@ Field Field::Parse(const std::string& text, const fs::path& path) {
     }
     return {YAML::Load(text), path, "job", 1};
   } catch (const YAML::Exception& error) {
-    const bool in_flow = error.msg.find("flow") != std::string::npos;
     throw InputError("{}: not valid YAML: {}{}", Where(path, error.mark.line + 1), error.msg,
-                     in_flow ? fmt::format("; close each bracket, and {}", kQuoteIt) : "");
+                     Remedy(error, text));
   }
 }
 

@@ -165,6 +165,7 @@ TEST_F(KernelJobTest, NamesTheLineAndTheCause) {
       {Edited("size: 4", "value: 4"), "job.yaml:5", "scalar"},
       {Edited("size: 4, ", ""), "job.yaml:5", "needs a"},
       {Edited("launch", "constraints:\n  - !B or B\nlaunch"), "job.yaml:4", "tag"},
+      {Edited("  - ", "\t- "), "job.yaml:", "not tabs"},
       {Edited("[1]}", "[1]"), "job.yaml:", "not valid YAML"},
       {std::string(kJob) + "---\nkernel: {}\n", "job.yaml", "a file holds one"},
       {std::string("\xff\xfe"
@@ -366,6 +367,7 @@ TEST_F(SpaceFileTest, NamesWhatIsWrong) {
   EXPECT_THAT(refuse("a;time_ms\n1;2\n"), HasSubstr("commas"));
   EXPECT_THAT(refuse("a,time_ms\n1,2\n1\n"), HasSubstr("space.csv:3: this row has 1"));
   EXPECT_THAT(refuse("a,time_ms\n1,\"2,5\"\n"), HasSubstr("not a number"));
+  EXPECT_THAT(refuse("a,time_ms,status\n1,2,ok.\n"), HasSubstr("not ok or"));
   EXPECT_THAT(refuse("a,time_ms\n"), HasSubstr("no row"));
 }
 

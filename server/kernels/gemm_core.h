@@ -13,9 +13,8 @@
 // This one uses both of those.
 #include "split_sum.h"
 
-// A stage of shared memory, in float4s: A as [TILE_M][A_PITCH], then B as [TILE_K][TILE_N / 4].
-// The extra vector of pitch puts neighbouring rows in different banks, and B starts on a 128-byte
-// line.
+// A stage of shared memory, in float4s: A as [TILE_M][A_PITCH], then B as [TILE_K][TILE_N4].
+// The spare vector puts neighbouring rows of A in different banks. B starts on a 128-byte line.
 #define A_PITCH (TILE_K / 4 + 1)
 #define A_VECTORS (CEIL_DIV(TILE_M * A_PITCH, 8) * 8)
 #define B_VECTORS (TILE_K * TILE_N4)
@@ -63,8 +62,7 @@ FUNCTION float4 Fma4(float a, float4 b, float4 c) {
   return FLOAT4(FMA(a, b.x, c.x), FMA(a, b.y, c.y), FMA(a, b.z, c.z), FMA(a, b.w, c.w));
 }
 
-// Time the compiler after any change here: with two more levels of loops, NVRTC took ten times as
-// long.
+// Time NVRTC after any change here: a deeper nest of the same loops can take it ten times as long.
 FUNCTION void MultiplyStage(float4* sums, LOCAL const float4* stage, Places places) {
   LOCAL const float4* a = AT(const float4, stage, places.read_a);
   LOCAL const float4* b = AT(const float4, stage, places.read_b);

@@ -10,7 +10,7 @@
 #define TILE_N (THREAD_N * LANES_N)
 #define TILE_K (THREAD_K * SLICES)
 #define TILES_N CEIL_DIV(GEMM_N, TILE_N)
-#define ROUNDS CEIL_DIV(GEMM_K, TILE_K* SPLITS)
+#define ROUNDS CEIL_DIV(GEMM_K, (TILE_K * SPLITS))
 
 // Sums are kept as float4s along N. Vector `v` of a tile is item `v / LANES` of lane `v % LANES`.
 #define THREAD_N4 (THREAD_N / 4)
@@ -23,8 +23,8 @@
 // Whether THREAD + i * THREADS is below `count`, with no test where all threads agree.
 #define IN_RANGE(i, count) (((i) + 1) * THREADS <= (count) || THREAD + (i)*THREADS < (count))
 
-// Four neighbours form a square: shared memory serves a wide read in half the time when pairs of
-// them ask for the same address.
+// Four neighbours form a square, so that pairs of them read the same address of shared memory for
+// either operand. Half a wave of 32 then needs at most 128 bytes a read.
 FUNCTION u32 LaneRow(u32 lane) { return lane / (2 * LANES_N) * 2 + lane / 2 % 2; }
 FUNCTION u32 LaneColumn(u32 lane) { return lane % (2 * LANES_N) / 4 * 2 + lane % 2; }
 
@@ -45,7 +45,8 @@ FUNCTION void StoreVector(GLOBAL float* c, u32 vector, float4 value) {
   const u32 lane = vector % LANES;
   const INDEX m = FirstRow() + item / THREAD_N4 * LANES_M + LaneRow(lane);
   const u32 n = BLOCK_X % TILES_N * TILE_N + (item % THREAD_N4 * LANES_N + LaneColumn(lane)) * 4;
-  if ((GEMM_M % TILE_M != 0 && m >= GEMM_M) || (GEMM_N % TILE_N != 0 && n >= GEMM_N)) return;
+  if (GEMM_M % TILE_M != 0 && m >= GEMM_M) return;
+  if (GEMM_N % TILE_N != 0 && n >= GEMM_N) return;
   GLOBAL float* to = c + (m * GEMM_N + n);
 #if GEMM_N % 4 == 0
   *(GLOBAL float4*)to = value;

@@ -41,7 +41,7 @@ FUNCTION void FinishSum(GLOBAL float* c, float4* owned, LOCAL float4* inbox) {
 #elif SUM == SUM_BY_CLUSTER
 
 // The blocks of a cluster run at the same time and can write each other's shared memory. Each
-// receives one share of the tile from all of them, and adds it up.
+// receives one share of the tile from all of them, and adds it up. SPLITS must divide VECTORS.
 #define SHARE (VECTORS / SPLITS)
 
 FUNCTION void FinishSum(float* c, float4* owned, float4* inbox) {

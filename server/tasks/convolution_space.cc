@@ -118,7 +118,7 @@ class Lister {
   bool HasUsefulThreads(const Choice<double>& c) const {
     const double lanes = c.lanes_m * c.lanes_n;
     const double threads = lanes * c.slices;
-    return lanes >= 16 && threads <= max_threads_ && (threads >= 64 || 2 * threads > max_threads_);
+    return lanes >= 16 && threads >= 64 && threads <= max_threads_;
   }
 
   bool IsUsefulTile(const Tiling<double>& t) const {

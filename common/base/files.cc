@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
@@ -74,6 +75,10 @@ std::optional<Descriptor> TryLock(const fs::path& path) {
   if (flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK) ThrowErrno(path.string());
   return std::nullopt;
+}
+
+bool StaysInside(const fs::path& path) {
+  return path.is_relative() && std::find(path.begin(), path.end(), "..") == path.end();
 }
 
 fs::path UserRuntimeDirectory() {

@@ -42,6 +42,9 @@ void WriteFile(const fs::path& path, std::string_view bytes,
 // the descriptor closes or the process dies. Returns nothing if it is held elsewhere.
 std::optional<Descriptor> TryLock(const fs::path& path);
 
+// Whether `path` is relative and has no "..", so that it cannot leave a directory it is joined to.
+bool StaysInside(const fs::path& path);
+
 // A directory under the temporary one that only this user can enter.
 fs::path UserRuntimeDirectory();
 

@@ -8,6 +8,9 @@
 
 namespace tuner {
 
+// The most that one file of a job may hold.
+inline constexpr uint64_t kMaxBlobBytes = uint64_t{2} << 30;
+
 size_t SizeOf(v1::DataType type);
 bool IsReal(v1::DataType type);
 inline uint64_t SizeOf(const v1::Buffer& buffer) { return buffer.count() * SizeOf(buffer.type()); }

@@ -1,0 +1,155 @@
+#include <thread>
+
+#include "common/base/version.h"
+#include "server/api/answer.h"
+#include "server/api/check.h"
+#include "server/api/replay_request.h"
+#include "server/api/services.h"
+#include "server/tasks/work.h"
+#include "tuner/v1/tuner_service.grpc.pb.h"
+
+namespace tuner {
+namespace {
+
+using grpc::ServerContext;
+using grpc::ServerWriter;
+using grpc::Status;
+
+constexpr double kWatchSeconds = 0.2;
+// With details of a few KiB each, a page stays far below the largest message.
+constexpr int64_t kTrialsAPage = 1000;
+
+class TunerService final : public v1::Tuner::Service {
+ public:
+  TunerService(Engine& engine, LocalMode* local) : engine_(engine), local_(local) {}
+
+  Status Attach(ServerContext* context, const v1::AttachRequest*,
+                ServerWriter<v1::AttachResponse>* writer) override {
+    if (local_ != nullptr && !local_->Attach()) {
+      return {grpc::StatusCode::UNAVAILABLE, "the server is stopping"};
+    }
+    v1::AttachResponse response;
+    response.set_version(std::string(kVersion));
+    response.set_local(local_ != nullptr);
+    writer->Write(response);
+    while (!context->IsCancelled())
+      std::this_thread::sleep_for(Seconds(local_ != nullptr ? 0.01 : 0.2));
+    if (local_ != nullptr) local_->Detach();
+    return Status::OK;
+  }
+
+  Status NeedWorker(ServerContext* context, const v1::NeedWorkerRequest* request,
+                    v1::Empty*) override {
+    return Answer([&] {
+      while (local_ != nullptr && !context->IsCancelled() &&
+             !engine_.Call([&] { return local_->HasWorker(request->device()); })) {
+        std::this_thread::sleep_for(Seconds(0.003));
+      }
+    });
+  }
+
+  Status Submit(ServerContext*, const v1::JobSpec* spec, v1::JobId* id) override {
+    return Answer([&] {
+      v1::JobSpec resolved = *spec;
+      ResolveJob(resolved, engine_.blobs());
+      id->set_id(engine_.Call([&] { return engine_.dispatcher().Submit(resolved); }));
+    });
+  }
+
+  Status Watch(ServerContext* context, const v1::JobId* id,
+               ServerWriter<v1::JobStatus>* writer) override {
+    const Status status = Answer([&] {
+      for (uint64_t ended = 0; !context->IsCancelled();) {
+        const v1::JobStatus job = JobStatus(id->id());
+        if (!writer->Write(job) || job.state() != v1::STATE_RUNNING) return;
+        ended = engine_.AwaitJobEnd(ended, kWatchSeconds);
+      }
+    });
+    return context->IsCancelled() ? Status(grpc::StatusCode::UNAVAILABLE, "the server is stopping")
+                                  : status;
+  }
+
+  Status GetJob(ServerContext*, const v1::JobId* id, v1::JobStatus* status) override {
+    return Answer([&] { *status = JobStatus(id->id()); });
+  }
+
+  Status SetState(ServerContext*, const v1::SetStateRequest* request,
+                  v1::JobStatus* status) override {
+    return Answer([&] {
+      engine_.Call([&] { engine_.dispatcher().SetState(request->job(), request->state()); });
+      *status = JobStatus(request->job());
+    });
+  }
+
+  Status ListJobs(ServerContext*, const v1::Empty*, ServerWriter<v1::JobStatus>* writer) override {
+    return Answer([&] {
+      for (const uint64_t job : engine_.Call([&] { return engine_.store().Jobs(); })) {
+        if (!writer->Write(JobStatus(job))) return;
+      }
+    });
+  }
+
+  Status ListTrials(ServerContext*, const v1::JobId* id,
+                    ServerWriter<v1::TrialPage>* writer) override {
+    return Answer([&] {
+      JobStatus(id->id());
+      for (int64_t after = 0;;) {
+        v1::TrialPage page;
+        for (Store::StoredTrial& stored : engine_.Call(
+                 [&] { return engine_.store().JobTrials(id->id(), after, kTrialsAPage); })) {
+          after = stored.id;
+          *page.add_trials() = std::move(stored.trial);
+        }
+        if (page.trials().empty() || !writer->Write(page)) return;
+      }
+    });
+  }
+
+  Status ListBest(ServerContext*, const v1::Empty*, ServerWriter<v1::Winner>* writer) override {
+    return Answer([&] {
+      for (auto& [job, task] : engine_.Call([&] { return engine_.store().Winners(); })) {
+        v1::Winner winner;
+        winner.set_job(job);
+        *winner.mutable_task() = std::move(task);
+        if (!writer->Write(winner)) return;
+      }
+    });
+  }
+
+  Status ListWorkers(ServerContext*, const v1::Empty*, v1::WorkerList* list) override {
+    return Answer([&] {
+      for (v1::WorkerStatus& worker :
+           engine_.Call([&] { return engine_.dispatcher().fleet().Describe(); })) {
+        *list->add_workers() = std::move(worker);
+      }
+    });
+  }
+
+  Status Check(ServerContext* context, const v1::CheckRequest* request,
+               v1::CheckResponse* response) override {
+    return Answer(
+        [&] { *response = CheckJob(engine_, *request, [&] { return context->IsCancelled(); }); });
+  }
+
+  Status Replay(ServerContext* context, const v1::ReplayRequest* request,
+                v1::ReplayResponse* response) override {
+    return Answer(
+        [&] { *response = ReplaySpace(*request, [&] { return context->IsCancelled(); }); });
+  }
+
+ private:
+  v1::JobStatus JobStatus(uint64_t job) {
+    return engine_.Call([&] { return engine_.dispatcher().Status(job); });
+  }
+
+  Engine& engine_;
+  LocalMode* const local_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeTunerService(Engine& engine, LocalMode* local) {
+  return std::make_unique<TunerService>(engine, local);
+}
+
+}  // namespace tuner

@@ -1,0 +1,339 @@
+#include "server/dispatch/dispatcher.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <random>
+
+#include "common/base/version.h"
+#include "common/data/names.h"
+
+namespace tuner {
+namespace {
+
+// A worker speaks every second.
+constexpr double kSilenceSeconds = 10;
+// How long a job that has lost its workers waits before saying so. They may only be restarting.
+constexpr double kGraceSeconds = 4;
+
+// A result that does not answer its ticket would be read out of bounds.
+bool IsWellFormed(const v1::Ticket& ticket, const v1::LeaseResult& result) {
+  if (result.has_failed()) {
+    return result.failed().outcome() > v1::OUTCOME_OK &&
+           std::cmp_less(result.failed().entry(), ticket.points_size());
+  }
+  const auto is_timed = [](const v1::LeaseResult::Passed::Entry& entry) {
+    const auto is_time = [](double us) { return us > 0 && std::isfinite(us); };
+    return !entry.samples_us().empty() && std::ranges::all_of(entry.samples_us(), is_time);
+  };
+  return result.has_declined() || (result.passed().entries_size() == ticket.points_size() &&
+                                   std::ranges::all_of(result.passed().entries(), is_timed));
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Store& store, BlobStore& blobs, std::function<void()> job_ended)
+    : store_(store),
+      blobs_(blobs),
+      job_ended_(std::move(job_ended)),
+      next_lease_(uint64_t{std::random_device()()} << 32) {
+  for (const uint64_t id : store.RunningJobs()) {
+    Activate(id);
+    // At once, and not to whichever worker is first back, so that finished results find their
+    // tasks.
+    Job& job = *jobs_.at(id).job;
+    if (const auto device = job.former_device()) {
+      job.Bind(*device);
+      jobs_.at(id).served.emplace();
+    }
+  }
+}
+
+void Dispatcher::Activate(uint64_t job) {
+  AdvanceJobs();
+  jobs_[job].job = std::make_unique<Job>(store_, blobs_, job);
+}
+
+uint64_t Dispatcher::Submit(const v1::JobSpec& resolved) {
+  const uint64_t id = Job::Create(store_, resolved);
+  store_.Commit();
+  spdlog::info("job {}: {}, {} tasks", id, resolved.name(), resolved.work_size());
+  Activate(id);
+  Tick();
+  return id;
+}
+
+v1::JobStatus Dispatcher::Status(uint64_t job) {
+  const auto active = jobs_.find(job);
+  return active != jobs_.end() ? active->second.job->status() : store_.LoadJob(job);
+}
+
+void Dispatcher::SetState(uint64_t job, v1::State state) {
+  if (state != v1::STATE_RUNNING && state != v1::STATE_PAUSED && state != v1::STATE_CANCELLED) {
+    throw InputError("a job can only be paused, cancelled or resumed");
+  }
+  const v1::State now = Status(job).state();
+  if (now == state || (now == v1::STATE_DONE && state != v1::STATE_CANCELLED)) return;
+  if (now == v1::STATE_DONE) throw InputError("job {} is already done", job);
+  if (now != v1::STATE_RUNNING && state == v1::STATE_PAUSED) return;
+  if (now != v1::STATE_RUNNING) Activate(job);
+  if (state != v1::STATE_RUNNING) jobs_.at(job).job->Stop(state);
+  Tick();
+}
+
+void Dispatcher::PauseAll() {
+  for (auto& [id, active] : jobs_) {
+    if (active.job->is_running()) active.job->Stop(v1::STATE_PAUSED);
+  }
+  RetireEndedJobs();
+}
+
+void Dispatcher::Compile(v1::Lease lease, std::function<void(const v1::LeaseResult&)> done) {
+  errands_.push_back(std::make_shared<Errand>(Errand{std::move(lease), std::move(done)}));
+  FeedAll();
+}
+
+void Dispatcher::Receive(const std::shared_ptr<WorkerLink>& link,
+                         const v1::WorkerMessage& message) {
+  if (message.has_presence()) return ReceivePresence(link, message.presence());
+  const auto worker = fleet_.workers().find(link.get());
+  if (worker == fleet_.workers().end() || !message.has_result()) return;
+  worker->second.silence = {};
+  ReceiveResult(worker->second, message.result());
+  unacknowledged_.emplace_back(link, message.result().lease());
+  Feed(worker->second);
+  RetireEndedJobs();
+}
+
+void Dispatcher::ReceivePresence(const std::shared_ptr<WorkerLink>& link,
+                                 const v1::Presence& presence) {
+  const v1::WorkerStatus& status = presence.status();
+  if (presence.revision() != v1::PROTOCOL_REVISION_CURRENT) {
+    return link->Close(WorkerLink::Ending::kRefused,
+                       fmt::format("it is release {} and the server is {}, whose leases differ",
+                                   status.version(), kVersion));
+  }
+  const auto [entry, is_new] =
+      fleet_.workers().try_emplace(link.get(), ConnectedWorker{.link = link});
+  ConnectedWorker& worker = entry->second;
+  const auto& before = worker.presence.status().devices();
+  for (int i = 0; i < status.devices_size(); ++i) {
+    const v1::WorkerStatus::Device& device = status.devices(i);
+    if (!device.broken().empty() && (i >= before.size() || before[i].broken().empty())) {
+      spdlog::error("{}/{} is broken: {}", status.name(), device.info().id(), device.broken());
+    }
+  }
+  worker.presence = presence;
+  worker.silence = {};
+  if (is_new) {
+    spdlog::info("worker {} connected, with {} devices", status.name(), status.devices_size());
+    AdvanceJobs();
+  }
+  Feed(worker);
+}
+
+Dispatcher::ActiveJob* Dispatcher::Find(const v1::Ticket& ticket) {
+  const auto found = jobs_.find(ticket.job());
+  return found == jobs_.end() ? nullptr : &found->second;
+}
+
+void Dispatcher::ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result) {
+  v1::Ticket ticket;
+  const auto held = worker.leases.extract(result.lease());
+  if (held && held.mapped().errand) return held.mapped().errand->done(result);
+  if (!ticket.ParseFromString(result.ticket())) return;
+  ActiveJob* active = Find(ticket);
+
+  if (held) {
+    ConnectedWorker::DeviceLoad& load = worker.loads[held.mapped().device];
+    --load.leases;
+    if (held.mapped().revoked) {
+      if (result.has_declined()) return;
+    } else if (active != nullptr) {
+      --active->leases;
+    }
+    if (!result.has_declined()) {
+      load.declines = 0;
+    } else {
+      spdlog::warn("{} declined a lease: {}", worker.presence.status().name(),
+                   result.declined().reason());
+      load.rests_until =
+          Clock::now() + Seconds(std::min(0.05 * (1 << std::min(load.declines++, 8)), 5.0));
+    }
+  } else if (result.has_declined()) {
+    // Its lease lapsed, and was taken back then.
+    return;
+  }
+  if (active == nullptr) return;
+  if (!IsWellFormed(ticket, result)) return active->job->Return(ticket);
+  worker.completed += !result.has_declined();
+  active->job->Record(ticket, result, worker.presence.status().name() + "/" + result.device());
+}
+
+void Dispatcher::Disconnect(const WorkerLink* link) {
+  const auto gone = fleet_.workers().extract(link);
+  if (!gone) return;
+  spdlog::info("worker {} left, holding {} leases", gone.mapped().presence.status().name(),
+               gone.mapped().leases.size());
+  for (const auto& [id, granted] : gone.mapped().leases) {
+    if (granted.errand) {
+      errands_.push_back(granted.errand);
+    } else if (ActiveJob* active = Find(granted.ticket); active != nullptr && !granted.revoked) {
+      --active->leases;
+      active->job->Return(granted.ticket);
+    }
+  }
+}
+
+void Dispatcher::Tick() {
+  // A server that was itself stopped has not been listening.
+  const bool was_stopped = since_advance_.seconds() > 1;
+  std::vector<std::shared_ptr<WorkerLink>> silent;
+  for (auto& [link, worker] : fleet_.workers()) {
+    if (was_stopped) worker.silence = {};
+    if (worker.silence.seconds() > kSilenceSeconds) silent.push_back(worker.link);
+  }
+  for (const std::shared_ptr<WorkerLink>& link : silent) {
+    link->Close(WorkerLink::Ending::kSilent, "the worker fell silent");
+    Disconnect(link.get());
+  }
+  std::erase_if(errands_, [&](const std::shared_ptr<Errand>& errand) {
+    if (fleet_.Compiles(errand->lease.compile().target())) return false;
+    v1::LeaseResult result;
+    result.mutable_declined()->set_reason("the worker that could compile it has gone");
+    errand->done(result);
+    return true;
+  });
+  AdvanceJobs();
+  RevokeUnwanted();
+  FeedAll();
+  RetireEndedJobs();
+}
+
+void Dispatcher::AdvanceJobs() {
+  const double seconds = std::exchange(since_advance_, {}).seconds();
+  for (auto& [id, active] : jobs_) {
+    Job& job = *active.job;
+    if (!job.is_running()) continue;
+    const auto accepts = [&](const v1::DeviceInfo& device) { return job.Accepts(device); };
+    const bool has_worker = fleet_.HasDevice(accepts);
+    job.Advance(seconds, has_worker && job.status().waiting_for().empty());
+    if (!job.is_running()) continue;
+    if (has_worker) {
+      active.served.emplace();
+      job.set_waiting_for("");
+    } else if (!active.served || active.served->seconds() > kGraceSeconds) {
+      job.set_waiting_for(
+          fmt::format("a worker with {}; {}", job.Needs(), fleet_.ExplainLack(accepts)));
+    }
+    if (job.is_bound()) continue;
+    const auto former = job.former_device();
+    auto device = fleet_.BestDevice([&](const v1::DeviceInfo& info) {
+      return former && accepts(info) && IsSameKind(*former, info);
+    });
+    if (!device) device = fleet_.BestDevice(accepts);
+    if (device) job.Bind(*device);
+  }
+}
+
+void Dispatcher::RevokeUnwanted() {
+  for (auto& [link, worker] : fleet_.workers()) {
+    for (auto& [id, granted] : worker.leases) {
+      if (granted.errand || granted.revoked) continue;
+      ActiveJob* active = Find(granted.ticket);
+      if (active != nullptr && active->job->Wants(granted.ticket)) continue;
+      if (active != nullptr) --active->leases;
+      granted.revoked = true;
+      v1::ServerMessage message;
+      message.set_revoke(id);
+      worker.link->Send(std::move(message));
+    }
+  }
+}
+
+void Dispatcher::RetireEndedJobs() {
+  const auto has_ended = [](const auto& entry) { return !entry.second.job->is_running(); };
+  if (std::ranges::none_of(jobs_, has_ended)) return;
+  RevokeUnwanted();
+  std::erase_if(jobs_, has_ended);
+  job_ended_();
+}
+
+void Dispatcher::FeedAll() {
+  if (jobs_.empty() && errands_.empty()) return;
+  // A lease each in turn, so that a small job spreads over the fleet.
+  std::vector<ConnectedWorker*> hungry;
+  for (auto& [link, worker] : fleet_.workers()) hungry.push_back(&worker);
+  while (!hungry.empty()) {
+    std::erase_if(hungry, [&](ConnectedWorker* worker) {
+      return !GrantErrand(*worker) && !GrantTrial(*worker);
+    });
+  }
+}
+
+void Dispatcher::Feed(ConnectedWorker& worker) {
+  while (GrantErrand(worker) || GrantTrial(worker)) {
+  }
+}
+
+bool Dispatcher::GrantErrand(ConnectedWorker& worker) {
+  if (worker.leases.size() >= worker.presence.capacity()) return false;
+  const auto errand = std::ranges::find_if(
+      errands_, [&](const auto& next) { return worker.Compiles(next->lease.compile().target()); });
+  if (errand == errands_.end()) return false;
+  Grant(worker, (*errand)->lease, {.errand = *errand});
+  errands_.erase(errand);
+  return true;
+}
+
+bool Dispatcher::GrantTrial(ConnectedWorker& worker) {
+  if (worker.leases.size() >= worker.presence.capacity()) return false;
+  std::vector<const v1::DeviceInfo*> devices;
+  for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
+    if (device.broken().empty() && worker.loads[device.info().id()].rests_until <= Clock::now()) {
+      devices.push_back(&device.info());
+    }
+  }
+  std::ranges::stable_sort(devices, {},
+                           [&](const auto* device) { return worker.loads[device->id()].leases; });
+  std::vector<ActiveJob*> queue;
+  for (auto& [id, active] : jobs_) {
+    if (active.job->is_bound()) queue.push_back(&active);
+  }
+  std::ranges::stable_sort(queue, {}, &ActiveJob::leases);
+
+  for (ActiveJob* active : queue) {
+    const auto device = std::ranges::find_if(
+        devices, [&](const auto* info) { return active->job->Accepts(*info); });
+    if (device == devices.end()) continue;
+    std::optional<Offer> offer = active->job->Next();
+    if (!offer) continue;
+    const std::string& id = (*device)->id();
+    ++active->leases;
+    ++worker.loads[id].leases;
+    offer->lease.set_device(id);
+    offer->lease.set_ticket(offer->ticket.SerializeAsString());
+    Grant(worker, std::move(offer->lease), {.ticket = std::move(offer->ticket), .device = id});
+    return true;
+  }
+  return false;
+}
+
+void Dispatcher::Grant(ConnectedWorker& worker, v1::Lease lease, Granted granted) {
+  lease.set_id(++next_lease_);
+  worker.leases.emplace(lease.id(), std::move(granted));
+  v1::ServerMessage message;
+  *message.mutable_lease() = std::move(lease);
+  worker.link->Send(std::move(message));
+}
+
+void Dispatcher::Commit() {
+  store_.Commit();
+  for (const auto& [link, lease] : std::exchange(unacknowledged_, {})) {
+    v1::ServerMessage message;
+    message.set_acknowledge(lease);
+    link->Send(std::move(message));
+  }
+}
+
+}  // namespace tuner

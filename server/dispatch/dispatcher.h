@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/base/stopwatch.h"
+#include "server/dispatch/fleet.h"
+#include "server/jobs/job.h"
+
+namespace tuner {
+
+// Matches running jobs with connected workers. For one thread, which calls Tick several times a
+// second and Commit after each batch of other calls.
+class Dispatcher {
+ public:
+  // Takes up the jobs that were running when the store was last open. `job_ended` is called when
+  // one stops running, for any reason.
+  Dispatcher(Store& store, BlobStore& blobs, std::function<void()> job_ended);
+
+  const Fleet& fleet() const { return fleet_; }
+
+  uint64_t Submit(const v1::JobSpec& resolved);
+  v1::JobStatus Status(uint64_t job);
+  // Throws InputError for a change that makes no sense.
+  void SetState(uint64_t job, v1::State state);
+  void PauseAll();
+
+  // Has any able worker perform a Compile lease. It is declined if there is none.
+  void Compile(v1::Lease lease, std::function<void(const v1::LeaseResult&)> done);
+
+  void Receive(const std::shared_ptr<WorkerLink>& link, const v1::WorkerMessage& message);
+  void Disconnect(const WorkerLink* link);
+
+  void Tick();
+  // Makes the changes so far durable, and only then acknowledges their results.
+  void Commit();
+
+ private:
+  struct ActiveJob {
+    std::unique_ptr<Job> job;
+    int leases = 0;
+    // When it last had a worker.
+    std::optional<Stopwatch> served;
+  };
+
+  void Activate(uint64_t job);
+  void ReceivePresence(const std::shared_ptr<WorkerLink>& link, const v1::Presence& presence);
+  void ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result);
+  ActiveJob* Find(const v1::Ticket& ticket);
+
+  void AdvanceJobs();
+  void RevokeUnwanted();
+  void RetireEndedJobs();
+  void FeedAll();
+  void Feed(ConnectedWorker& worker);
+  bool GrantErrand(ConnectedWorker& worker);
+  bool GrantTrial(ConnectedWorker& worker);
+  void Grant(ConnectedWorker& worker, v1::Lease lease, Granted granted);
+
+  Store& store_;
+  BlobStore& blobs_;
+  const std::function<void()> job_ended_;
+
+  Fleet fleet_;
+  std::map<uint64_t, ActiveJob> jobs_;
+  std::deque<std::shared_ptr<Errand>> errands_;
+  std::vector<std::pair<std::shared_ptr<WorkerLink>, uint64_t>> unacknowledged_;
+  uint64_t next_lease_;
+  Stopwatch since_advance_;
+};
+
+}  // namespace tuner

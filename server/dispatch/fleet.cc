@@ -1,0 +1,87 @@
+#include "server/dispatch/fleet.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+namespace tuner {
+
+bool ConnectedWorker::Compiles(const v1::DeviceProfile& target) const {
+  const v1::WorkerStatus& status = presence.status();
+  if (target.backend() != v1::BACKEND_OPENCL) {
+    return std::ranges::count(status.compiles_for(), target.backend()) > 0;
+  }
+  return std::ranges::any_of(status.devices(), [&](const v1::WorkerStatus::Device& device) {
+    return device.info().profile().SerializeAsString() == target.SerializeAsString();
+  });
+}
+
+bool Fleet::HasDevice(const Wanted& wanted) const {
+  for (const auto& [link, worker] : workers_) {
+    for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
+      if (device.broken().empty() && wanted(device.info())) return true;
+    }
+  }
+  return false;
+}
+
+std::optional<v1::DeviceInfo> Fleet::BestDevice(const Wanted& wanted) const {
+  std::optional<v1::DeviceInfo> best;
+  std::tuple<bool, bool, int, uint32_t> best_rank;
+  std::map<std::string, int> cards;
+  for (const auto& [link, worker] : workers_) {
+    for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
+      const v1::DeviceInfo& info = device.info();
+      if (!device.broken().empty() || worker.presence.capacity() == 0 || !wanted(info)) continue;
+      const v1::DeviceProfile& profile = info.profile();
+      const std::tuple rank(!profile.is_cpu(), profile.backend() != v1::BACKEND_OPENCL,
+                            ++cards[profile.SerializeAsString() + info.toolchain()],
+                            profile.compute_units());
+      if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(info, rank);
+    }
+  }
+  return best;
+}
+
+std::string Fleet::ExplainLack(const Wanted& wanted) const {
+  constexpr size_t kMostFacts = 8;
+  std::set<std::string> broken;
+  std::set<std::string> others;
+  for (const auto& [link, worker] : workers_) {
+    const v1::WorkerStatus& status = worker.presence.status();
+    for (const v1::WorkerStatus::Device& device : status.devices()) {
+      const v1::DeviceInfo& info = device.info();
+      if (wanted(info) && broken.size() < kMostFacts) {
+        broken.insert(
+            fmt::format("{}/{} is broken: {}", status.name(), info.id(), device.broken()));
+      } else if (others.size() < kMostFacts) {
+        others.insert(fmt::format("{} ({})", info.id(), info.profile().name()));
+      }
+    }
+  }
+  if (!broken.empty()) return fmt::format("{}", fmt::join(broken, "; "));
+  if (!others.empty()) return fmt::format("the workers have only {}", fmt::join(others, ", "));
+  return workers_.empty() ? "no worker is connected"
+                          : "no worker has a device, and `tunectl doctor` says why";
+}
+
+bool Fleet::Compiles(const v1::DeviceProfile& target) const {
+  return std::ranges::any_of(workers_,
+                             [&](const auto& entry) { return entry.second.Compiles(target); });
+}
+
+std::vector<v1::WorkerStatus> Fleet::Describe() const {
+  std::vector<v1::WorkerStatus> statuses;
+  for (const auto& [link, worker] : workers_) {
+    v1::WorkerStatus& status = statuses.emplace_back(worker.presence.status());
+    status.set_leases(worker.leases.size());
+    status.set_completed(worker.completed);
+  }
+  std::ranges::sort(statuses, {},
+                    [](const auto& status) { return std::pair(status.name(), status.pid()); });
+  return statuses;
+}
+
+}  // namespace tuner

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/base/stopwatch.h"
+#include "tuner/v1/records.pb.h"
+#include "tuner/v1/worker_service.pb.h"
+
+namespace tuner {
+
+// The server's end of one worker's stream. Neither call waits.
+class WorkerLink {
+ public:
+  enum class Ending { kSilent, kRefused };
+
+  virtual ~WorkerLink() = default;
+  virtual void Send(v1::ServerMessage message) = 0;
+  virtual void Close(Ending ending, const std::string& reason) = 0;
+};
+
+// A lease that belongs to no job, and whoever waits for it.
+struct Errand {
+  v1::Lease lease;
+  std::function<void(const v1::LeaseResult&)> done;
+};
+
+// A lease that a worker holds: a job's, or an errand.
+struct Granted {
+  v1::Ticket ticket;
+  std::shared_ptr<Errand> errand;
+  std::string device;
+  bool revoked = false;
+};
+
+struct ConnectedWorker {
+  struct DeviceLoad {
+    int leases = 0;
+    // After a decline it rests, for longer each time, until a lease succeeds.
+    int declines = 0;
+    Clock::time_point rests_until;
+  };
+
+  // Whether it can compile for that target.
+  bool Compiles(const v1::DeviceProfile& target) const;
+
+  std::shared_ptr<WorkerLink> link;
+  v1::Presence presence;
+  Stopwatch silence;
+  std::map<uint64_t, Granted> leases;
+  std::map<std::string, DeviceLoad> loads;
+  uint64_t completed = 0;
+};
+
+// The workers that are connected now.
+class Fleet {
+ public:
+  using Wanted = std::function<bool(const v1::DeviceInfo&)>;
+
+  std::map<const WorkerLink*, ConnectedWorker>& workers() { return workers_; }
+
+  bool HasDevice(const Wanted& wanted) const;
+  // The one that users would expect: a GPU before a CPU, its own back end before OpenCL, and the
+  // model of which there are most, or else the larger.
+  std::optional<v1::DeviceInfo> BestDevice(const Wanted& wanted) const;
+  // Why each wanted device that is broken is so, or what the workers have instead.
+  std::string ExplainLack(const Wanted& wanted) const;
+  bool Compiles(const v1::DeviceProfile& target) const;
+
+  std::vector<v1::WorkerStatus> Describe() const;
+
+ private:
+  std::map<const WorkerLink*, ConnectedWorker> workers_;
+};
+
+}  // namespace tuner

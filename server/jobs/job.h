@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/jobs/task_run.h"
+#include "server/store/blob_store.h"
+
+namespace tuner {
+
+// Whether results from the two can be compared: the same model on the same toolchain.
+bool IsSameKind(const v1::DeviceInfo& a, const v1::DeviceInfo& b);
+
+// A running job: it shares one budget among its tasks, on one kind of device. It knows nothing of
+// workers or time but what it is told. For one thread.
+class Job {
+ public:
+  // Stores a resolved job, and returns its id.
+  static uint64_t Create(Store& store, const v1::JobSpec& spec);
+
+  // Loads a stored job as running, and with no device yet.
+  Job(Store& store, BlobStore& blobs, uint64_t id);
+
+  const v1::JobStatus& status() const { return status_; }
+  bool is_running() const { return status_.state() == v1::STATE_RUNNING; }
+
+  // Whether it could be bound to `device`, or is bound to its kind.
+  bool Accepts(const v1::DeviceInfo& device) const;
+  // What it needs, in words.
+  std::string Needs() const;
+  // The device that it ran on before it was loaded.
+  std::optional<v1::DeviceInfo> former_device() const;
+  bool is_bound() const { return device_.has_value(); }
+  void Bind(const v1::DeviceInfo& device);
+
+  // The next thing to do, or nothing for now.
+  std::optional<Offer> Next();
+  bool Wants(const v1::Ticket& ticket) const;
+  void Return(const v1::Ticket& ticket);
+  void Record(const v1::Ticket& ticket, const v1::LeaseResult& result, const std::string& ran_on);
+
+  // Only time with a worker counts against the budget.
+  void Advance(double seconds, bool has_worker);
+  void set_waiting_for(const std::string& text) { status_.set_waiting_for(text); }
+  void Stop(v1::State state, const std::string& message = "");
+
+ private:
+  TaskRun* TaskOf(const v1::Ticket& ticket) const;
+  void Introduce();
+  void ShareResults(const TaskRun& task);
+  void Settle();
+  void Save();
+
+  Store& store_;
+  BlobStore& blobs_;
+  const v1::JobSpec spec_;
+  v1::JobStatus status_;
+  std::optional<v1::DeviceInfo> device_;
+
+  // By position. Null where the work does not fit the device.
+  std::vector<std::unique_ptr<TaskRun>> slots_;
+  std::vector<TaskRun*> tasks_;
+  // For each task, those that learn from it.
+  std::multimap<const TaskRun*, TaskRun*> pupils_;
+
+  double own_search_seconds_ = 0;
+  double earlier_search_seconds_ = 0;
+  double unsaved_seconds_ = 0;
+  bool budget_spent_ = false;
+};
+
+}  // namespace tuner

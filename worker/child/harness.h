@@ -1,0 +1,90 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "common/device/device.h"
+#include "worker/harness_kernels.h"
+
+namespace tuner {
+
+// A buffer on the device, between two guard zones.
+struct GuardedBuffer {
+  v1::DataType type;
+  uint64_t count;
+  size_t bytes;
+  std::unique_ptr<Memory> whole;
+  // What a program sees.
+  std::unique_ptr<Memory> data;
+  // The word that the zones repeat now, and the harmless one that is this buffer's own.
+  uint32_t guard;
+  uint32_t calm_guard;
+};
+
+struct Comparison {
+  float relative = 0;
+  float absolute = 0;
+  bool use_neighbours = false;
+};
+
+// The runner's own kernels. Each call queues one and returns. Those that measure something return
+// the index of a Reading in what the next Collect returns.
+class Harness {
+ public:
+  // All ones: NaN in every real type.
+  static constexpr uint64_t kPoison = ~uint64_t{0};
+  // Huge and finite in every real type.
+  static constexpr uint64_t kOtherPoison = 0x7b7b7b7b7b7b7b7b;
+
+  using Reading = std::array<uint32_t, 4>;
+
+  Harness(Device& device, const v1::Binary& binary);
+
+  Device& device() const { return device_; }
+
+  GuardedBuffer Allocate(v1::DataType type, uint64_t count);
+  void SetGuards(GuardedBuffer& buffer, uint32_t pattern);
+
+  void FillBits(GuardedBuffer& buffer, uint64_t bits);
+  void FillRandom(GuardedBuffer& buffer, const v1::Fill::Random& range, uint64_t seed);
+  void FillSmallIntegers(GuardedBuffer& buffer, uint64_t seed);
+  void Poison(GuardedBuffer& buffer, const GuardedBuffer& expected);
+
+  // Damaged guard bytes before and after, and the data's checksum if `sum`.
+  size_t Inspect(const GuardedBuffer& buffer, bool sum);
+  // The elements that differ and, in the last place, the first of them.
+  size_t Compare(const GuardedBuffer& buffer, const GuardedBuffer& expected, Comparison how);
+  // Of two runs, over kPoison and kOtherPoison: elements unwritten, not finite, and varied.
+  size_t Survey(const GuardedBuffer& first, GuardedBuffer& second);
+  // Waits for the queue.
+  std::vector<Reading> Collect();
+
+  // Runs a kernel whose answer is known and throws if it is wrong. Returns its wall time in
+  // seconds.
+  double Probe();
+  // Keeps the queue busy, so that what follows is all queued before any of it starts.
+  void Hold(double microseconds);
+  // Displaces everything from the last-level cache.
+  void FlushCache();
+
+ private:
+  template <typename... Arguments>
+  void Launch(HarnessKernel kernel, uint64_t items, const Arguments&... arguments);
+  void Fill(GuardedBuffer& buffer, uint32_t mode, uint64_t seed, uint64_t first,
+            const v1::Fill::Random& range);
+  void Inspect(const GuardedBuffer& buffer, bool sum, uint32_t at);
+  uint32_t NextReading();
+
+  Device& device_;
+  std::unique_ptr<LoadedModule> module_;
+  std::unique_ptr<Memory> report_;
+  std::unique_ptr<Memory> blank_report_;
+  uint32_t readings_ = 0;
+  uint32_t allocations_ = 0;
+  double spin_steps_per_us_ = 0;
+  GuardedBuffer flush_{};
+};
+
+}  // namespace tuner

@@ -1,0 +1,104 @@
+// tuner-child: the only program that loads a GPU runtime or a compiler. tuner-worker starts it, and
+// expects to lose it. Its requests make it a surveyor, a compiler or a runner.
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <map>
+#include <memory>
+
+#include "common/base/text.h"
+#include "common/device/compiler.h"
+#include "worker/child/link.h"
+#include "worker/child/runner.h"
+#include "worker/framing.h"
+
+namespace tuner {
+namespace {
+
+v1::Survey Survey(const v1::ChildRequest::Survey& request) {
+  const v1::Backend backend = request.backend();
+  v1::Survey survey;
+  try {
+    OpenCompiler(backend);
+    survey.set_compiles(true);
+    if (!request.devices()) return survey;
+    for (v1::DeviceInfo& device : ListDevices(backend)) *survey.add_devices() = std::move(device);
+  } catch (const Error& error) {
+    survey.add_notes(Excerpt(error.what()));
+  }
+  return survey;
+}
+
+class Child {
+ public:
+  [[noreturn]] void Serve() {
+    while (true) {
+      if (runner_ && !RequestArrivesWithin(std::chrono::seconds(60))) runner_->Forget();
+      const v1::ChildRequest request = ReceiveRequest();
+      v1::ChildReply reply;
+      try {
+        reply = Answer(request);
+      } catch (const std::exception& error) {
+        const auto* device = dynamic_cast<const DeviceError*>(&error);
+        if (device != nullptr && device->kind() == DeviceError::Kind::kOutOfMemory) {
+          reply.set_out_of_memory(Excerpt(error.what()));
+        } else {
+          reply.set_error(Excerpt(error.what()));
+        }
+        reply.set_last(true);
+      }
+      SendReply(reply);
+    }
+  }
+
+ private:
+  v1::ChildReply Answer(const v1::ChildRequest& request) {
+    if (request.has_compile()) return Compile(request.compile());
+    if (request.has_run()) return runner_->Run(request.run());
+    v1::ChildReply reply;
+    if (request.has_open()) {
+      runner_ = std::make_unique<Runner>(request.open());
+      reply.set_opened(true);
+    } else if (request.has_probe()) {
+      reply.set_probe_seconds(runner_->Probe(request.probe()));
+    } else {
+      *reply.mutable_survey() = Survey(request.survey());
+      reply.set_last(true);
+    }
+    return reply;
+  }
+
+  v1::ChildReply Compile(const v1::ChildRequest::Compile& request) {
+    std::unique_ptr<Compiler>& compiler = compilers_[request.target().backend()];
+    if (!compiler) {
+      // Compilers fill every core, and must not delay the runner or the daemon.
+      setpriority(PRIO_PROCESS, 0, 10);
+      compiler = OpenCompiler(request.target().backend());
+    }
+    v1::ChildReply reply;
+    try {
+      *reply.mutable_binary() =
+          compiler->Compile(request.module(), request.root(), request.target());
+    } catch (const CompileError& error) {
+      reply.mutable_rejected()->set_over_limit(error.over_limit());
+      reply.mutable_rejected()->set_log(Excerpt(error.what()));
+    }
+    return reply;
+  }
+
+  std::map<v1::Backend, std::unique_ptr<Compiler>> compilers_;
+  std::unique_ptr<Runner> runner_;
+};
+
+}  // namespace
+}  // namespace tuner
+
+int main() {
+  // A GPU core dump is as large as the memory in use.
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+  // A linker that a compiler starts must not hold the daemon's connection open.
+  fcntl(tuner::kChildDescriptor, F_SETFD, FD_CLOEXEC);
+  tuner::Child().Serve();
+}

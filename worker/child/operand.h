@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "common/base/files.h"
+#include "worker/child/harness.h"
+
+namespace tuner {
+
+// Which inputs a problem has. Only random fills differ between draws.
+struct Draw {
+  uint64_t seed = 0;
+  bool small_integers = false;
+};
+
+// One of a problem's or a program's buffers on the device, with the copies that its role needs.
+// Calls queue their work on the harness, which must outlive it.
+class Operand {
+ public:
+  Operand(Harness& harness, v1::Buffer spec, fs::path blob_directory);
+
+  const v1::Buffer& spec() const { return spec_; }
+  const Memory& memory() const { return *live_.data; }
+  size_t device_bytes() const;
+  bool is_compared() const { return expected_.has_value(); }
+  bool is_restored() const { return initial_.has_value(); }
+
+  void Fill(Draw draw);
+  // Puts `pattern` around it; nothing puts back its own harmless one.
+  void Surround(std::optional<uint32_t> pattern);
+  // Undoes what a run did to data that the next run reads.
+  void Restore();
+  // Leaves an output unlike what is expected in every element.
+  void Poison();
+
+  // For running the reference: a poison that needs no expected result, and keeping what it wrote.
+  void PoisonWith(uint64_t bits);
+  void KeepAsExpected();
+  size_t Survey();
+  std::string ReadExpected() const;
+
+  void set_comparison(Comparison comparison) { comparison_ = comparison; }
+  const Comparison& comparison() const { return comparison_; }
+
+  // Queues every check. The readings then go to the calls below.
+  void Inspect();
+  // Remembers the checksums of what must not change.
+  void Seal(std::span<const Harness::Reading> readings);
+  // What was written that must not be: a guard zone, an input, or the runner's own copies.
+  std::optional<std::string> Damage(std::span<const Harness::Reading> readings) const;
+  // How it differs from what is expected.
+  std::optional<std::string> Mismatch(std::span<const Harness::Reading> readings) const;
+
+ private:
+  void Upload(GuardedBuffer& to, const std::string& blob);
+
+  Harness* harness_;
+  v1::Buffer spec_;
+  fs::path blob_directory_;
+  Comparison comparison_;
+
+  GuardedBuffer live_;
+  std::optional<GuardedBuffer> initial_;
+  std::optional<GuardedBuffer> expected_;
+
+  // Readings: of `live_` first, then of each copy.
+  std::vector<size_t> inspections_;
+  size_t compared_ = 0;
+  std::vector<uint32_t> checksums_;
+};
+
+}  // namespace tuner

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "common/base/error.h"
+#include "tuner/v1/child.pb.h"
+
+namespace tuner {
+
+// How long the reference, the baseline and the runner's own kernels may take.
+inline constexpr double kPatientSeconds = 120;
+
+// Tells the daemon who is to blame if the runner dies now, and how long to wait before killing it.
+class Watchdog {
+ public:
+  void BlameNobody();
+  void BlameReference();
+  void BlameEntry(int entry);
+
+  // Keeps the culprit and sets a new deadline, from now.
+  void Allow(double seconds);
+
+  const v1::Phase& phase() const { return phase_; }
+
+ private:
+  v1::Phase phase_;
+};
+
+// The current culprit has failed, in a way that the runner could see for itself.
+class Failure : public Error {
+ public:
+  enum class Damage { kNone, kToMemory };
+
+  Failure(v1::Outcome outcome, std::string_view detail, Damage damage = Damage::kNone)
+      : Error("{}", detail), outcome_(outcome), damage_(damage) {}
+
+  v1::Outcome outcome() const { return outcome_; }
+  // A program that wrote outside its buffers may have written anywhere.
+  Damage damage() const { return damage_; }
+
+ private:
+  v1::Outcome outcome_;
+  Damage damage_;
+};
+
+}  // namespace tuner

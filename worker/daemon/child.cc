@@ -1,0 +1,193 @@
+#include "worker/daemon/child.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/read.hpp>
+#include <boost/asio/write.hpp>
+#include <csignal>
+#include <deque>
+#include <thread>
+
+#include "common/base/error.h"
+#include "common/base/stopwatch.h"
+#include "common/device/environment.h"
+#include "worker/daemon/endings.h"
+#include "worker/framing.h"
+
+namespace tuner {
+namespace {
+
+namespace asio = boost::asio;
+using ErrorCode = boost::system::error_code;
+
+constexpr size_t kMaxWords = size_t{32} << 10;
+constexpr FrameLength kMaxReplyBytes = 256 << 20;
+// Longer than amdgpu takes to give up preempting a queue.
+constexpr double kReapSeconds = 12;
+// For the rest of a fatal message, and the abort that usually follows it.
+constexpr double kLastWordsSeconds = 0.1;
+
+}  // namespace
+
+class Child::Process {
+ public:
+  explicit Process(const fs::path& scratch) : directory_(scratch) {
+    std::array<int, 2> link{};
+    std::array<int, 2> words{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link.data()) != 0)
+      ThrowErrno("socketpair");
+    link_.assign(link[0]);
+    const Descriptor their_link(link[1]);
+    if (pipe2(words.data(), O_CLOEXEC) != 0) ThrowErrno("pipe");
+    stderr_.assign(words[0]);
+    const Descriptor their_stderr(words[1]);
+
+    SpawnOptions options{
+        .environment = RuntimeEnvironment(directory_.path()),
+        .descriptors = {{STDERR_FILENO, their_stderr.get()}, {kChildDescriptor, their_link.get()}},
+        .directory = directory_.path()};
+    options.environment["TMPDIR"] = directory_.path();
+    pid_ = Spawn({SiblingProgram("tuner-child")}, options);
+    ReadReply();
+    ReadWords();
+  }
+
+  ~Process() {
+    Kill();
+    Reap();
+  }
+
+  bool usable() {
+    io_.poll();
+    return !finished_ && !closed_;
+  }
+  int requests() const { return requests_; }
+
+  void Send(const v1::ChildRequest& request) {
+    io_.poll();
+    words_.clear();
+    ++requests_;
+    outgoing_ = Frame(request);
+    asio::async_write(link_, asio::buffer(outgoing_), [](ErrorCode, size_t) {});
+    io_.poll();
+  }
+
+  Answer Await(double seconds) {
+    Answer answer;
+    answer.phase.set_seconds(seconds);
+    Clock::time_point deadline = Clock::now() + Seconds(seconds);
+    std::optional<Clock::time_point> doomed;
+    size_t scanned = 0;
+    while (!answer.reply) {
+      if (!replies_.empty()) {
+        v1::ChildReply reply = std::move(replies_.front());
+        replies_.pop_front();
+        if (!reply.has_phase()) {
+          finished_ = reply.last();
+          answer.reply = std::move(reply);
+        } else if (!doomed) {
+          answer.phase = reply.phase();
+          constexpr double kWaitingForLock = 1e8;
+          seconds = reply.phase().seconds();
+          deadline = Clock::now() + Seconds(seconds > 0 ? seconds : kWaitingForLock);
+        }
+      } else if (closed_) {
+        answer.status = Reap();
+        break;
+      } else if (io_.run_one_until(doomed.value_or(deadline)) == 0 && io_.poll() == 0) {
+        // The poll is for a daemon that was itself stopped while the child went on.
+        Kill();
+        break;
+      } else if (!doomed && std::exchange(scanned, words_heard_) != words_heard_ &&
+                 IsFatal(words_)) {
+        doomed = Clock::now() + Seconds(kLastWordsSeconds);
+      }
+      if (doomed && Clock::now() > *doomed + Seconds(kLastWordsSeconds)) {
+        Kill();
+        break;
+      }
+    }
+    io_.poll();
+    answer.words = words_;
+    return answer;
+  }
+
+ private:
+  void ReadReply() {
+    asio::async_read(
+        link_, asio::buffer(&length_, sizeof length_), [this](ErrorCode error, size_t) {
+          closed_ = error || length_ > kMaxReplyBytes;
+          if (closed_) return;
+          incoming_.resize(length_);
+          asio::async_read(link_, asio::buffer(incoming_), [this](ErrorCode error, size_t) {
+            v1::ChildReply reply;
+            closed_ = error || !reply.ParseFromString(incoming_);
+            if (closed_) return;
+            replies_.push_back(std::move(reply));
+            ReadReply();
+          });
+        });
+  }
+
+  void ReadWords() {
+    stderr_.async_read_some(asio::buffer(block_), [this](ErrorCode error, size_t bytes) {
+      if (error) return;
+      words_.append(block_.data(), bytes);
+      words_heard_ += bytes;
+      if (words_.size() > kMaxWords) words_.erase(kMaxWords / 2, words_.size() - kMaxWords);
+      ReadWords();
+    });
+  }
+
+  void Kill() {
+    finished_ = true;
+    if (reaped_) return;
+    kill(-pid_, SIGKILL);
+    kill(pid_, SIGKILL);
+  }
+
+  std::optional<int> Reap() {
+    for (const Stopwatch waiting; !reaped_ && waiting.seconds() < kReapSeconds;) {
+      int status = 0;
+      if (waitpid(pid_, &status, WNOHANG) != 0) {
+        reaped_ = true;
+        return status;
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return std::nullopt;
+  }
+
+  // Its own, so that what a crash leaves behind goes with it.
+  const TemporaryDirectory directory_;
+  asio::io_context io_{1};
+  asio::posix::stream_descriptor link_{io_};
+  asio::posix::stream_descriptor stderr_{io_};
+  pid_t pid_ = 0;
+  int requests_ = 0;
+  bool closed_ = false;
+  bool finished_ = false;
+  bool reaped_ = false;
+
+  std::string outgoing_;
+  FrameLength length_ = 0;
+  std::string incoming_;
+  std::deque<v1::ChildReply> replies_;
+  std::array<char, 4096> block_{};
+  std::string words_;
+  size_t words_heard_ = 0;
+};
+
+Child::Child(const fs::path& scratch) : process_(std::make_unique<Process>(scratch)) {}
+Child::~Child() = default;
+bool Child::usable() { return process_->usable(); }
+int Child::requests() const { return process_->requests(); }
+void Child::Send(const v1::ChildRequest& request) { process_->Send(request); }
+Answer Child::Await(double seconds) { return process_->Await(seconds); }
+
+}  // namespace tuner

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/base/process.h"
+#include "tuner/v1/child.pb.h"
+
+namespace tuner {
+
+// How a child answered one request, or ended without doing so.
+struct Answer {
+  std::optional<v1::ChildReply> reply;
+  // The last that it announced.
+  v1::Phase phase;
+  // What it wrote to its standard error meanwhile.
+  std::string words;
+  // With no reply: its status from waitpid if it ended by itself, and nothing if we killed it.
+  std::optional<int> status;
+};
+
+// One tuner-child, for one thread at a time. It dies with the thread that made it, so make it on a
+// thread that lasts.
+class Child {
+ public:
+  // `scratch` becomes its working directory, and holds its temporary files.
+  explicit Child(const fs::path& scratch);
+  // Kills it, and waits a bounded time: after a driver hang a process may never end.
+  ~Child();
+
+  // False once it has died, been killed, or given its last reply.
+  bool usable();
+  int requests() const;
+
+  void Send(const v1::ChildRequest& request);
+  // Waits for the reply, for `seconds` or as long as its phases then ask. Past that it is killed,
+  // as it is soon after the runtime reports a fatal error, which some versions outlive.
+  Answer Await(double seconds);
+  Answer Call(const v1::ChildRequest& request, double seconds) {
+    Send(request);
+    return Await(seconds);
+  }
+
+ private:
+  class Process;
+  std::unique_ptr<Process> process_;
+};
+
+}  // namespace tuner

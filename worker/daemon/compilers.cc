@@ -1,0 +1,84 @@
+#include "worker/daemon/compilers.h"
+
+#include "common/base/error.h"
+#include "common/base/hash.h"
+#include "common/base/stopwatch.h"
+#include "worker/daemon/endings.h"
+
+namespace tuner {
+namespace {
+
+// Compilers leak.
+constexpr int kCompilesPerChild = 400;
+
+std::string Key(const v1::Module& module, const v1::DeviceProfile& target) {
+  return Hash(Hash(module.SerializeAsString()) + target.SerializeAsString());
+}
+
+Compiled Failed(v1::Outcome outcome, const std::string& detail) {
+  Compiled compiled;
+  compiled.failed.emplace().set_outcome(outcome);
+  compiled.failed->set_detail(detail);
+  return compiled;
+}
+
+}  // namespace
+
+Compilers::Compilers(Scratch& scratch, int count, double timeout_seconds)
+    : scratch_(scratch), timeout_seconds_(timeout_seconds), threads_(count) {}
+
+std::shared_ptr<const Compiled> Compilers::Compile(const v1::Module& module,
+                                                   const v1::DeviceProfile& target) {
+  return cache_.Get(Key(module, target), [&] {
+    const Scratch::Pin tree = scratch_.Tree(module.source());
+    v1::ChildRequest request;
+    *request.mutable_compile()->mutable_module() = module;
+    *request.mutable_compile()->mutable_target() = target;
+    request.mutable_compile()->set_root(tree->path());
+    return threads_.Run([&] {
+      const Stopwatch stopwatch;
+      auto compiled = std::make_shared<Compiled>(CompileInChild(request));
+      compiled->seconds = stopwatch.seconds();
+      return compiled;
+    });
+  });
+}
+
+void Compilers::Forget(const v1::Module& module, const v1::DeviceProfile& target) {
+  cache_.Drop(Key(module, target));
+}
+
+Answer Compilers::Ask(const v1::ChildRequest& request) {
+  std::unique_ptr<Child> child;
+  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+    child = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!child || !child->usable()) child = std::make_unique<Child>(scratch_.children_directory());
+  Answer answer = child->Call(request, timeout_seconds_);
+  if (child->usable() && child->requests() < kCompilesPerChild) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(child));
+  }
+  return answer;
+}
+
+Compiled Compilers::CompileInChild(const v1::ChildRequest& request) {
+  Answer answer = Ask(request);
+  if (!answer.reply && Classify(answer, false).doubtful) answer = Ask(request);
+  if (answer.reply && answer.reply->has_binary()) {
+    return {.binary = std::move(*answer.reply->mutable_binary())};
+  }
+  if (answer.reply && answer.reply->has_rejected()) {
+    const v1::ChildReply::Rejected& rejected = answer.reply->rejected();
+    return Failed(rejected.over_limit() ? v1::OUTCOME_OVER_LIMIT : v1::OUTCOME_COMPILE_ERROR,
+                  rejected.log());
+  }
+  const Ending ending = Classify(answer, false);
+  if (answer.reply) throw Error("cannot compile: {}", ending.detail);
+  const bool hung = ending.outcome == v1::OUTCOME_TIMEOUT;
+  return Failed(v1::OUTCOME_COMPILE_ERROR,
+                (hung ? "the compiler hung: " : "the compiler crashed: ") + ending.detail);
+}
+
+}  // namespace tuner

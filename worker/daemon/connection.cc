@@ -1,0 +1,113 @@
+#include "worker/daemon/connection.h"
+
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "common/base/stopwatch.h"
+#include "common/rpc/blob_client.h"
+#include "common/rpc/channel.h"
+#include "tuner/v1/worker_service.grpc.pb.h"
+
+namespace tuner {
+
+Connection::Connection(const std::string& address) : address_(address), channel_(Dial(address)) {}
+
+std::string Connection::Download(const std::string& hash) const {
+  return DownloadBlob(channel_, hash);
+}
+
+void Connection::Deliver(v1::LeaseResult result) {
+  const std::lock_guard lock(mutex_);
+  unsent_.push_back(result.lease());
+  unacknowledged_[unsent_.back()] = std::move(result);
+  changed_.notify_all();
+}
+
+void Connection::Announce() {
+  const std::lock_guard lock(mutex_);
+  presence_due_ = {};
+  changed_.notify_all();
+}
+
+bool Connection::delivering() const {
+  const std::lock_guard lock(mutex_);
+  return connected_ && !unacknowledged_.empty();
+}
+
+std::optional<v1::WorkerMessage> Connection::NextMessage(const Handlers& handlers) {
+  v1::WorkerMessage message;
+  for (std::unique_lock lock(mutex_); connected_;) {
+    // Presence goes first, so that the server hears of a broken device before its declined leases.
+    if (Clock::now() >= presence_due_) {
+      presence_due_ = Clock::now() + Seconds(1);
+      lock.unlock();
+      *message.mutable_presence() = handlers.presence();
+      return message;
+    }
+    if (unsent_.empty()) {
+      changed_.wait_until(lock, Clock::time_point(presence_due_));
+      continue;
+    }
+    const auto result = unacknowledged_.find(unsent_.front());
+    unsent_.pop_front();
+    if (result == unacknowledged_.end()) continue;
+    *message.mutable_result() = result->second;
+    return message;
+  }
+  return std::nullopt;
+}
+
+void Connection::ServeOneStream(const Handlers& handlers) {
+  grpc::ClientContext context;
+  const auto stream = v1::Workers::Stub(channel_).Work(&context);
+  {
+    const std::lock_guard lock(mutex_);
+    connected_ = true;
+    presence_due_ = {};
+    unsent_.clear();
+    for (const auto& [lease, result] : unacknowledged_) unsent_.push_back(lease);
+  }
+  std::thread writer([&] {
+    while (const auto message = NextMessage(handlers)) {
+      if (!stream->Write(*message)) return;
+    }
+  });
+  for (v1::ServerMessage message; stream->Read(&message);) {
+    if (message.has_lease()) handlers.lease(message.lease());
+    if (message.has_revoke()) handlers.revoke(message.revoke());
+    if (message.has_acknowledge()) {
+      const std::lock_guard lock(mutex_);
+      unacknowledged_.erase(message.acknowledge());
+    }
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    connected_ = false;
+    changed_.notify_all();
+  }
+  writer.join();
+  const grpc::Status status = stream->Finish();
+  if (status.error_code() == grpc::StatusCode::FAILED_PRECONDITION) {
+    throw Error("the server refused this worker: {}", status.error_message());
+  }
+  spdlog::warn("lost the server at {}: {}", address_, status.error_message());
+}
+
+void Connection::Serve(const Handlers& handlers) {
+  const auto connects_within = [&](std::chrono::seconds time) {
+    return channel_->WaitForConnected(std::chrono::system_clock::now() + time);
+  };
+  while (true) {
+    if (!connects_within(std::chrono::seconds(1))) {
+      spdlog::warn("no server at {}; waiting for one", address_);
+      while (!connects_within(std::chrono::seconds(60))) {
+      }
+    }
+    spdlog::info("connected to {}", address_);
+    ServeOneStream(handlers);
+    std::this_thread::sleep_for(Seconds(0.1));
+  }
+}
+
+}  // namespace tuner

@@ -1,0 +1,74 @@
+// tuner-worker: compiles, checks and times candidates for a tuner-server, in children.
+
+#include <sched.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <boost/asio/ip/host_name.hpp>
+#include <csignal>
+#include <thread>
+
+#include "common/base/version.h"
+#include "common/rpc/daemon.h"
+#include "worker/daemon/worker.h"
+
+namespace tuner {
+namespace {
+
+// Fewer than the host has under taskset, Slurm or a cpuset.
+int UsableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) ThrowErrno("sched_getaffinity");
+  return CPU_COUNT(&cores);
+}
+
+[[noreturn]] void Serve(const WorkerOptions& options) {
+  Worker worker(options);
+  std::thread([&worker] {
+    try {
+      worker.Serve();
+    } catch (const Error& error) {
+      worker.Exit(ReportFailure(error));
+    }
+  }).detach();
+
+  if (AwaitStopSignal() == SIGTERM) {
+    spdlog::info("draining; signal again to stop at once");
+    worker.Drain();
+    while (!AwaitStopSignal(0.05) && !worker.drained()) {
+    }
+  }
+  worker.Exit(0);
+}
+
+}  // namespace
+}  // namespace tuner
+
+int main(int argc, char** argv) {
+  tuner::WorkerOptions options{.name = boost::asio::ip::host_name(),
+                               .compilers = tuner::UsableCores()};
+  CLI::App app("Compiles, checks and times kernels for a tuner-server.", "tuner-worker");
+  app.set_version_flag("--version", std::string(tuner::kVersion));
+  app.add_option("--server", options.server, "The server's address, unix:PATH")->required();
+  app.add_option("--device", options.devices,
+                 "Serve only these: hip, cuda:1, opencl:0, or none to compile only")
+      ->delimiter(',');
+  app.add_option("--name", options.name, "How records name this worker")->capture_default_str();
+  app.add_option("--compilers", options.compilers, "Compiler processes")
+      ->check(CLI::Range(1, 1024))
+      ->capture_default_str();
+  app.add_option("--compile-timeout", options.compile_timeout_seconds, "Seconds for one compile")
+      ->check(CLI::Range(0.1, 86400.0))
+      ->capture_default_str();
+  app.add_option("--lock-dir", options.lock_directory,
+                 "Where all workers on this host keep their device locks")
+      ->check(CLI::ExistingDirectory)
+      ->capture_default_str();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  options.lock_directory = std::filesystem::absolute(options.lock_directory);
+  return tuner::RunDaemon([&] { tuner::Serve(options); });
+}

@@ -1,0 +1,87 @@
+#include "worker/daemon/survey.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/base/error.h"
+#include "common/data/names.h"
+#include "worker/daemon/endings.h"
+
+namespace tuner {
+namespace {
+
+constexpr double kSurveySeconds = 60;
+
+std::map<v1::Backend, v1::Survey> AskChildren(const std::vector<DeviceSelector>& selectors,
+                                              bool wants_all, const fs::path& scratch) {
+  std::map<v1::Backend, Child> children;
+  for (const v1::Backend backend : {v1::BACKEND_HIP, v1::BACKEND_CUDA, v1::BACKEND_OPENCL}) {
+    v1::ChildRequest request;
+    request.mutable_survey()->set_backend(backend);
+    request.mutable_survey()->set_devices(
+        wants_all || std::ranges::count(selectors, backend, &DeviceSelector::backend) > 0);
+    children.try_emplace(backend, scratch).first->second.Send(request);
+  }
+  std::map<v1::Backend, v1::Survey> surveys;
+  for (auto& [backend, child] : children) {
+    const Answer answer = child.Await(kSurveySeconds);
+    if (answer.reply && answer.reply->has_survey()) {
+      surveys[backend] = answer.reply->survey();
+    } else {
+      surveys[backend].add_notes("its runtime failed to start: " + Classify(answer, false).detail);
+    }
+  }
+  return surveys;
+}
+
+[[noreturn]] void RefuseSelector(const DeviceSelector& selector, const v1::Survey& survey) {
+  std::vector<std::string> facts(survey.notes().begin(), survey.notes().end());
+  for (const v1::DeviceInfo& device : survey.devices()) {
+    facts.push_back(fmt::format("{} is {}", device.id(), device.profile().name()));
+  }
+  if (facts.empty()) facts.emplace_back("the runtime finds no device");
+  throw InputError("no such device {}{}: {}", Name(selector.backend),
+                   selector.index ? fmt::format(":{}", *selector.index) : "",
+                   fmt::join(facts, "; "));
+}
+
+}  // namespace
+
+v1::WorkerStatus SurveyHost(const std::vector<std::string>& selectors, const fs::path& scratch) {
+  std::vector<DeviceSelector> wanted;
+  for (const std::string& selector : selectors) {
+    if (selector != "none") wanted.push_back(DeviceSelector::Parse(selector));
+  }
+  const auto surveys = AskChildren(wanted, selectors.empty(), scratch);
+
+  v1::WorkerStatus status;
+  std::vector<v1::DeviceInfo> found;
+  for (const auto& [backend, survey] : surveys) {
+    if (survey.compiles()) status.add_compiles_for(backend);
+    for (const std::string& note : survey.notes()) status.add_notes(Name(backend) + ": " + note);
+    found.insert(found.end(), survey.devices().begin(), survey.devices().end());
+  }
+  for (const DeviceSelector& selector : wanted) {
+    const auto matches = [&](const v1::DeviceInfo& device) {
+      return selector.Matches(device.id());
+    };
+    if (std::ranges::none_of(found, matches))
+      RefuseSelector(selector, surveys.at(selector.backend));
+  }
+
+  const auto is_gpu = [](const v1::DeviceInfo& device) { return !device.profile().is_cpu(); };
+  const bool has_gpu = std::ranges::any_of(found, is_gpu);
+  for (const v1::DeviceInfo& device : found) {
+    const auto names_it = [&](const DeviceSelector& selector) {
+      return selector.Matches(device.id());
+    };
+    if (selectors.empty() ? is_gpu(device) || !has_gpu : std::ranges::any_of(wanted, names_it)) {
+      *status.add_devices()->mutable_info() = device;
+    }
+  }
+  return status;
+}
+
+}  // namespace tuner

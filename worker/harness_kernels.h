@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+namespace tuner {
+
+// The kernels of kernels/harness.kernel, which the daemon compiles and a runner loads.
+enum class HarnessKernel { kFill, kPoison, kSetGuards, kInspect, kCompare, kSurvey, kSpin };
+
+inline constexpr std::array kHarnessKernelNames = {
+    "fill_buffer",     "poison_buffer",    "set_guards", "inspect_buffer",
+    "compare_buffers", "survey_reference", "spin"};
+
+// On each side of every buffer.
+inline constexpr size_t kGuardBytes = size_t{32} << 10;
+
+// Every OpenCL device that is worth tuning for allows this many.
+inline constexpr size_t kHarnessThreads = 128;
+
+}  // namespace tuner

@@ -65,7 +65,16 @@ void ExpectFits(const v1::DeviceProfile& device, const v1::Program& program) {
 
 class ConvolutionOnDevice : public ::testing::TestWithParam<v1::Backend> {
  protected:
+  static constexpr const char* kHipVariables[] = {"TUNER_HIP_LIBRARY", "TUNER_HIPRTC_LIBRARY"};
+
+  void TearDown() override {
+    for (const char* name : kHipVariables) unsetenv(name);
+  }
+
   void SetUp() override {
+    for (const char* name : kHipVariables) {
+      setenv(name, TUNER_BINARY_DIR "/tests/hip_double/libamdhip64.so", 1);
+    }
     try {
       device_ = OpenDevice(GetParam(), 0);
     } catch (const Error& error) {
@@ -141,7 +150,7 @@ TEST_P(ConvolutionOnDevice, EveryWayToSumSplitsIsRight) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, ConvolutionOnDevice,
-                         ::testing::Values(v1::BACKEND_OPENCL, v1::BACKEND_CUDA),
+                         ::testing::Values(v1::BACKEND_OPENCL, v1::BACKEND_HIP, v1::BACKEND_CUDA),
                          [](const auto& test) { return v1::Backend_Name(test.param); });
 
 // What is amiss with the real compiler's objects for a few shapes, a line for each fault.

@@ -94,6 +94,7 @@ enum Status {
   kMisalignedAddress = 716,
   kInvalidAddressSpace = 717,
   kLaunchFailure = 719,
+  kInvalidClusterSize = 912,
 };
 
 enum FunctionAttribute {

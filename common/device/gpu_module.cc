@@ -101,9 +101,9 @@ void GpuKernel::Launch(const LaunchShape& shape, std::vector<void*>& arguments) 
                  shape.shared_bytes, stream_.handle(), arguments.data(), nullptr);
   if (status == gpu::kSuccess) return;
   const char* symbol = api.launch.symbol;
-  stream_.CheckHarmless(
-      symbol, status, Kind::kRefused,
-      {gpu::kInvalidValue, gpu::kInvalidConfiguration, gpu::kLaunchOutOfResources});
+  stream_.CheckHarmless(symbol, status, Kind::kRefused,
+                        {gpu::kInvalidValue, gpu::kInvalidConfiguration, gpu::kLaunchOutOfResources,
+                         gpu::kInvalidClusterSize});
   // This is how HIP refuses a block beyond the kernel's launch bounds.
   if (api.is_hip()) stream_.CheckHarmless(symbol, status, Kind::kRefused, {gpu::kLaunchFailure});
   const bool own_demand = info_.scratch_bytes() > kReservedScratchBytes;

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include <algorithm>
 #include <map>
 #include <sstream>
@@ -9,16 +11,28 @@
 namespace tuner {
 namespace {
 
-std::string Options(const v1::SourceTree& source, const TranslationUnit& unit) {
-  std::string options = "-cl-kernel-arg-info";
-  for (const fs::path& directory : unit.IncludeDirectories()) {
-    // Some drivers take the quotes for a part of the path.
-    const char* quote = directory.string().find(' ') == std::string::npos ? "" : "\"";
-    options += fmt::format(" -I {0}{1}{0}", quote, directory.string());
+// The options as the one string that OpenCL takes. No way of quoting a space in it works for all
+// drivers, so such a directory goes by the name of a descriptor, which this keeps open.
+class Options {
+ public:
+  Options(const v1::SourceTree& source, const TranslationUnit& unit) {
+    for (fs::path directory : unit.IncludeDirectories()) {
+      if (directory.string().find(' ') != std::string::npos) {
+        const Descriptor& opened =
+            directories_.emplace_back(open(directory.c_str(), O_PATH | O_CLOEXEC));
+        directory = fmt::format("/proc/self/fd/{}", opened.get());
+      }
+      text_ += " -I " + directory.string();
+    }
+    for (const std::string& option : source.options()) text_ += " " + option;
   }
-  for (const std::string& option : source.options()) options += " " + option;
-  return options;
-}
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string text_ = "-cl-kernel-arg-info";
+  std::vector<Descriptor> directories_;
+};
 
 class OpenClCompiler final : public Compiler {
  public:
@@ -26,7 +40,7 @@ class OpenClCompiler final : public Compiler {
                      const v1::DeviceProfile& target) override {
     const TranslationUnit unit(module, root, target);
     const Model& model = Find(target.arch());
-    const ClHandle<cl_program> program = Build(model, unit, Options(module.source(), unit));
+    const ClHandle<cl_program> program = Build(model, unit, Options(module.source(), unit).text());
 
     v1::Binary binary;
     const std::vector<std::string> present = KernelNames(program.get());

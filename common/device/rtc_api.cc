@@ -57,4 +57,25 @@ std::vector<fs::path> RtcApi::IncludeDirectories() const {
   return {};
 }
 
+std::set<std::string> RtcApi::KnownChips() const {
+  if (!is_hip()) return {};
+  for (const char* name : {"libamd_comgr.so.3", "libamd_comgr.so.2"}) {
+    // Only the one that hipRTC has loaded. A second would bring a second LLVM.
+    void* comgr = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+    if (comgr == nullptr) continue;
+    const auto isa_name =
+        reinterpret_cast<int (*)(size_t, const char**)>(dlsym(comgr, "amd_comgr_get_isa_name"));
+    std::set<std::string> chips;
+    const char* isa = nullptr;
+    for (size_t i = 0; isa_name != nullptr && isa_name(i, &isa) == 0; ++i) {
+      // Such as "amdgcn-amd-amdhsa--gfx906:xnack+".
+      std::string_view chip = isa;
+      chip.remove_prefix(chip.find("--") + 2);
+      chips.emplace(chip.substr(0, chip.find(':')));
+    }
+    return chips;
+  }
+  return {};
+}
+
 }  // namespace tuner

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct RtcApi {
   std::string Version() const;
   // Those of the toolkit that the library belongs to, if its headers are installed.
   std::vector<fs::path> IncludeDirectories() const;
+  // The AMD chips that hipRTC can compile for, once it has made a program. Empty where unknown.
+  std::set<std::string> KnownChips() const;
 
   v1::Backend backend;
   fs::path file;

@@ -111,6 +111,7 @@ class RtcCompiler final : public Compiler {
     const bool portable = module.source().language() == v1::LANGUAGE_PORTABLE;
     RtcProgram program(api_, unit.text(),
                        portable ? std::vector<StandIn>() : StandIns(module.source(), api_.backend));
+    CheckChip(target.arch());
     if (!portable) {
       for (const std::string& name : module.kernels()) program.AddName(name);
     }
@@ -129,6 +130,17 @@ class RtcCompiler final : public Compiler {
   }
 
  private:
+  // hipRTC crashes on a chip that is newer than itself.
+  void CheckChip(const std::string& arch) {
+    if (!known_chips_) known_chips_ = api_.KnownChips();
+    const std::string chip = arch.substr(0, arch.find(':'));
+    if (known_chips_->empty() || known_chips_->contains(chip)) return;
+    throw CompileError(
+        false,
+        fmt::format("{} does not know {}. Install a newer ROCm, and set ROCM_PATH to where it is.",
+                    api_.Version(), chip));
+  }
+
   std::vector<std::string> Options(const v1::SourceTree& source, const TranslationUnit& unit,
                                    const v1::DeviceProfile& target) const {
     std::vector<std::string> options;
@@ -180,6 +192,7 @@ class RtcCompiler final : public Compiler {
 
   const RtcApi api_;
   const std::vector<fs::path> toolkit_directories_;
+  std::optional<std::set<std::string>> known_chips_;
 };
 
 }  // namespace

@@ -202,6 +202,14 @@ TEST_P(RtcTest, RejectsABadOptionOrLanguage) {
   EXPECT_THAT(Failure({{{"main.cl", "kernel void k() {}"}}, {"k"}}).what(), HasSubstr("language"));
 }
 
+TEST_P(RtcTest, RejectsAChipThatItDoesNotKnow) {
+  v1::DeviceProfile future = target_;
+  future.set_arch(is_amd() ? "gfx999:xnack-" : "sm_999");
+  const Sources sources({{"main.hip", "__global__ void k() {}"}}, {"k"});
+  EXPECT_THAT(Thrown<CompileError>([&] { sources.Compile(*compiler_, future); }).what(),
+              HasSubstr(is_amd() ? "does not know gfx999." : "gpu-architecture"));
+}
+
 TEST_P(RtcTest, TooMuchSharedMemoryIsOverLimit) {
   const CompileError error = Failure({{{"main.hip", R"(
       __global__ void k(int* x) {

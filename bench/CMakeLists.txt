@@ -1,0 +1,1 @@
+tuner_program(compile_rate compile_rate.cc tuner_tasks)

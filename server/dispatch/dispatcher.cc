@@ -50,7 +50,6 @@ Dispatcher::Dispatcher(Store& store, BlobStore& blobs, std::function<void()> job
 }
 
 void Dispatcher::Activate(uint64_t job) {
-  AdvanceJobs();
   jobs_[job].job = std::make_unique<Job>(store_, blobs_, job);
 }
 
@@ -187,7 +186,7 @@ void Dispatcher::Disconnect(const WorkerLink* link) {
 
 void Dispatcher::Tick() {
   // A server that was itself stopped has not been listening.
-  const bool was_stopped = since_advance_.seconds() > 1;
+  const bool was_stopped = std::exchange(since_tick_, {}).seconds() > 1;
   std::vector<std::shared_ptr<WorkerLink>> silent;
   for (auto& [link, worker] : fleet_.workers()) {
     if (was_stopped) worker.silence = {};
@@ -211,13 +210,12 @@ void Dispatcher::Tick() {
 }
 
 void Dispatcher::AdvanceJobs() {
-  const double seconds = std::exchange(since_advance_, {}).seconds();
   for (auto& [id, active] : jobs_) {
     Job& job = *active.job;
     if (!job.is_running()) continue;
     const auto accepts = [&](const v1::DeviceInfo& device) { return job.Accepts(device); };
     const bool has_worker = fleet_.HasDevice(accepts);
-    job.Advance(seconds, has_worker && job.status().waiting_for().empty());
+    job.Advance(has_worker && job.status().waiting_for().empty());
     if (!job.is_running()) continue;
     if (has_worker) {
       active.served.emplace();

@@ -70,7 +70,7 @@ class Dispatcher {
   std::deque<std::shared_ptr<Errand>> errands_;
   std::vector<std::pair<std::shared_ptr<WorkerLink>, uint64_t>> unacknowledged_;
   uint64_t next_lease_;
-  Stopwatch since_advance_;
+  Stopwatch since_tick_;
 };
 
 }  // namespace tuner

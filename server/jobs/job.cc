@@ -163,7 +163,7 @@ void Job::Record(const v1::Ticket& ticket, const v1::LeaseResult& result,
   if (task == nullptr) return;
   v1::Trial trial;
   trial.set_ran_on(ran_on);
-  trial.set_at_seconds(status_.seconds());
+  trial.set_at_seconds(status_.seconds() + since_advance_.seconds());
   const size_t before = task->ledger().size();
   try {
     task->Record(ticket, result, std::move(trial));
@@ -181,7 +181,8 @@ void Job::Record(const v1::Ticket& ticket, const v1::LeaseResult& result,
   Settle();
 }
 
-void Job::Advance(double seconds, bool has_worker) {
+void Job::Advance(bool has_worker) {
+  const double seconds = std::exchange(since_advance_, {}).seconds();
   status_.set_seconds(status_.seconds() + seconds);
   if (has_worker && is_bound() && !budget_spent_) own_search_seconds_ += seconds;
   unsaved_seconds_ += seconds;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/stopwatch.h"
 #include "server/jobs/task_run.h"
 #include "server/store/blob_store.h"
 
@@ -14,7 +15,7 @@ namespace tuner {
 bool IsSameKind(const v1::DeviceInfo& a, const v1::DeviceInfo& b);
 
 // A running job: it shares one budget among its tasks, on one kind of device. It knows nothing of
-// workers or time but what it is told. For one thread.
+// workers. For one thread.
 class Job {
  public:
   // Stores a resolved job, and returns its id.
@@ -41,8 +42,8 @@ class Job {
   void Return(const v1::Ticket& ticket);
   void Record(const v1::Ticket& ticket, const v1::LeaseResult& result, const std::string& ran_on);
 
-  // Only time with a worker counts against the budget.
-  void Advance(double seconds, bool has_worker);
+  // Takes account of the time since the last call. Only time with a worker spends the budget.
+  void Advance(bool has_worker);
   void set_waiting_for(const std::string& text) { status_.set_waiting_for(text); }
   void Stop(v1::State state, const std::string& message = "");
 
@@ -65,6 +66,7 @@ class Job {
   // For each task, those that learn from it.
   std::multimap<const TaskRun*, TaskRun*> pupils_;
 
+  Stopwatch since_advance_;
   double own_search_seconds_ = 0;
   double earlier_search_seconds_ = 0;
   double unsaved_seconds_ = 0;

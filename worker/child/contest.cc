@@ -18,48 +18,56 @@ double LaunchDeadline(const v1::Lease& lease, std::optional<double> reference_se
   return 2 + 20 * *usual;
 }
 
+bool IsSteady(const std::vector<double>& samples) {
+  return MedianError(samples) < 0.005 * Median(samples);
+}
+
 }  // namespace
 
 Contest::Contest(Harness& harness, Watchdog& watchdog, Testbed& testbed,
                  const v1::ChildRequest::Run& request)
     : harness_(harness),
       watchdog_(watchdog),
-      testbed_(testbed),
       request_(request),
       lease_(request.lease()),
-      deadline_seconds_(LaunchDeadline(lease_, testbed.reference_seconds())) {}
+      deadline_seconds_(LaunchDeadline(lease_, testbed.reference_seconds())) {
+  heats_.push_back({.testbed = &testbed});
+}
 
 v1::LeaseResult::Passed Contest::Run() {
-  for (int index = 0; index < lease_.programs_size(); ++index) Admit(index);
+  Admit(heats_.back());
   if (lease_.has_playoff()) {
-    TimePlayoff();
-    CheckFinalists();
+    RunPlayoff();
   } else {
-    TimeTrial();
+    TimeTrial(heats_.back());
   }
   v1::LeaseResult::Passed passed;
-  for (const Entry& entry : entries_) {
-    passed.add_entries()->mutable_samples_us()->Add(entry.samples_us.begin(),
-                                                    entry.samples_us.end());
+  for (int index = 0; index < lease_.programs_size(); ++index) {
+    auto& samples = *passed.add_entries()->mutable_samples_us();
+    for (const Heat& heat : heats_) {
+      samples.Add(heat.entries[index].samples_us.begin(), heat.entries[index].samples_us.end());
+    }
   }
   return passed;
 }
 
-void Contest::Admit(int index) {
-  watchdog_.BlameEntry(index);
-  Entry& entry = entries_.emplace_back();
-  entry.candidate =
-      std::make_unique<Candidate>(harness_, lease_.programs(index), request_.programs(index),
-                                  request_.blob_directory(), testbed_.operands());
-  testbed_.Verify(*entry.candidate, Surroundings::kNanAroundInputs, deadline_seconds_);
-  entry.sampler = std::make_unique<Sampler>(harness_, watchdog_, *entry.candidate,
-                                            lease_.problem().timing(), deadline_seconds_);
-  testbed_.PoisonOutputs();
-  entry.estimate_us = entry.sampler->Estimate();
+void Contest::Admit(Heat& heat) {
+  for (int index = 0; index < lease_.programs_size(); ++index) {
+    watchdog_.BlameEntry(index);
+    Entry& entry = heat.entries.emplace_back();
+    entry.candidate =
+        std::make_unique<Candidate>(harness_, lease_.programs(index), request_.programs(index),
+                                    request_.blob_directory(), heat.testbed->operands());
+    heat.testbed->Verify(*entry.candidate, Surroundings::kNanAroundInputs, deadline_seconds_);
+    entry.sampler = std::make_unique<Sampler>(harness_, watchdog_, *entry.candidate,
+                                              lease_.problem().timing(), deadline_seconds_);
+    heat.testbed->PoisonOutputs();
+    entry.estimate_us = entry.sampler->Estimate();
+  }
 }
 
-void Contest::TimeTrial() {
-  Entry& entry = entries_.front();
+void Contest::TimeTrial(Heat& heat) {
+  Entry& entry = heat.entries.front();
   std::vector<double>& samples = entry.samples_us;
   const double best_us = lease_.trial().best_us();
   // A lone run includes the events' own few microseconds, and may have met an interruption.
@@ -70,65 +78,82 @@ void Contest::TimeTrial() {
     const Stopwatch stopwatch;
     const auto is_settled = [&] {
       const bool loses = best_us > 0 && std::ranges::min(samples) > 1.1 * best_us;
-      const bool is_steady = samples.size() >= 4 && MedianError(samples) < 0.005 * Median(samples);
-      return loses || is_steady || samples.size() >= 12 || stopwatch.seconds() > 0.1;
+      return loses || (samples.size() >= 4 && IsSteady(samples)) || samples.size() >= 12 ||
+             stopwatch.seconds() > 0.1;
     };
     do {
       std::ranges::copy(entry.sampler->Sample(2), std::back_inserter(samples));
     } while (!is_settled());
   }
-  testbed_.Check(*entry.candidate);
+  heat.testbed->Check(*entry.candidate);
 }
 
-void Contest::TimePlayoff() {
-  constexpr size_t kFewestRounds = 7;
-  constexpr size_t kUsualRounds = 13;
-  constexpr size_t kMostRounds = 61;
+// Where a short kernel's code and buffers happen to lie moves its time by a few percent, for as
+// long as they lie there. So each heat loads everything again, beside the earlier heats, unless
+// that would be slow or large. Each heat ends with a check on fresh inputs.
+void Contest::RunPlayoff() {
+  const Testbed& first = *heats_.front().testbed;
+  size_t bytes = first.device_bytes();
+  for (const Entry& entry : heats_.front().entries) {
+    for (const Operand& workspace : entry.candidate->workspaces())
+      bytes += workspace.device_bytes();
+  }
+  const bool relocates = first.reference_seconds().value_or(0) < 0.02 && bytes < size_t{256} << 20;
+
+  const uint64_t own_seed = lease_.problem().seed();
+  uint64_t seed = own_seed;
+  for (const Surroundings surroundings :
+       {Surroundings::kNan, Surroundings::kHuge, Surroundings::kHugeNegative, Surroundings::kCalm,
+        Surroundings::kNan}) {
+    if (relocates && seed != own_seed) {
+      watchdog_.BlameNobody();
+      Heat& next = heats_.emplace_back();
+      next.own_testbed = std::make_unique<Testbed>(harness_, watchdog_, request_);
+      next.testbed = next.own_testbed.get();
+      next.testbed->Prepare();
+      Admit(next);
+    }
+    Heat& heat = heats_.back();
+    TimeRounds(heat, ++seed);
+    if (heat.testbed->can_redraw() && !heat.testbed->Redraw({.seed = seed})) {
+      heat.testbed->Redraw({.seed = own_seed});
+    }
+    VerifyAll(heat, surroundings);
+  }
+  if (lease_.problem().exact_on_integers() &&
+      heats_.back().testbed->Redraw({.seed = ++seed, .small_integers = true})) {
+    VerifyAll(heats_.back(), Surroundings::kNan);
+  }
+}
+
+void Contest::TimeRounds(Heat& heat, uint64_t seed) {
   const Stopwatch stopwatch;
   const auto is_settled = [&](size_t rounds) {
-    const bool is_steady =
-        rounds >= kUsualRounds && std::ranges::all_of(entries_, [](const Entry& entry) {
-          return MedianError(entry.samples_us) < 0.004 * Median(entry.samples_us);
-        });
-    return is_steady || rounds >= kMostRounds ||
-           (rounds >= kFewestRounds && stopwatch.seconds() > 1);
+    if (rounds < 2) return false;
+    const auto is_steady = [](const Entry& entry) { return IsSteady(entry.samples_us); };
+    return rounds >= 12 || stopwatch.seconds() > 0.2 ||
+           (rounds >= 3 && std::ranges::all_of(heat.entries, is_steady));
   };
-
-  std::vector<int> order(entries_.size());
+  std::vector<int> order(heat.entries.size());
   std::iota(order.begin(), order.end(), 0);
-  std::mt19937_64 rng(lease_.problem().seed());
+  std::mt19937_64 rng(seed);
   for (size_t rounds = 0; !is_settled(rounds); ++rounds) {
     // In a fixed order, one entry would always run in another's wake.
     std::shuffle(order.begin(), order.end(), rng);
     for (const int index : order) {
-      Entry& entry = entries_[index];
+      Entry& entry = heat.entries[index];
       watchdog_.BlameEntry(index);
-      testbed_.PoisonOutputs();
+      heat.testbed->PoisonOutputs();
       entry.samples_us.push_back(entry.sampler->Sample(1).front());
-      testbed_.Check(*entry.candidate);
+      heat.testbed->Check(*entry.candidate);
     }
   }
 }
 
-void Contest::CheckFinalists() {
-  const auto verify_all = [&](Surroundings surroundings) {
-    for (size_t index = 0; index < entries_.size(); ++index) {
-      watchdog_.BlameEntry(static_cast<int>(index));
-      testbed_.Verify(*entries_[index].candidate, surroundings, deadline_seconds_);
-    }
-  };
-  const uint64_t own_seed = lease_.problem().seed();
-  uint64_t seed = own_seed;
-  for (const Surroundings surroundings :
-       {Surroundings::kNan, Surroundings::kHuge, Surroundings::kHugeNegative}) {
-    if (testbed_.can_redraw() && !testbed_.Redraw({.seed = ++seed})) {
-      testbed_.Redraw({.seed = own_seed});
-    }
-    verify_all(surroundings);
-  }
-  if (lease_.problem().exact_on_integers() &&
-      testbed_.Redraw({.seed = ++seed, .small_integers = true})) {
-    verify_all(Surroundings::kNan);
+void Contest::VerifyAll(Heat& heat, Surroundings surroundings) {
+  for (size_t index = 0; index < heat.entries.size(); ++index) {
+    watchdog_.BlameEntry(static_cast<int>(index));
+    heat.testbed->Verify(*heat.entries[index].candidate, surroundings, deadline_seconds_);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -27,18 +28,25 @@ class Contest {
     std::vector<double> samples_us;
   };
 
-  void Admit(int index);
-  void TimeTrial();
-  void TimePlayoff();
-  void CheckFinalists();
+  // Every program, loaded and bound to one testbed.
+  struct Heat {
+    std::unique_ptr<Testbed> own_testbed;
+    Testbed* testbed;
+    std::vector<Entry> entries;
+  };
+
+  void Admit(Heat& heat);
+  void TimeTrial(Heat& heat);
+  void RunPlayoff();
+  void TimeRounds(Heat& heat, uint64_t seed);
+  void VerifyAll(Heat& heat, Surroundings surroundings);
 
   Harness& harness_;
   Watchdog& watchdog_;
-  Testbed& testbed_;
   const v1::ChildRequest::Run& request_;
   const v1::Lease& lease_;
   const double deadline_seconds_;
-  std::vector<Entry> entries_;
+  std::list<Heat> heats_;
 };
 
 }  // namespace tuner

@@ -132,9 +132,8 @@ std::optional<std::string> Operand::Damage(std::span<const Harness::Reading> rea
     if (i > 0 && (before > 0 || after > 0 || changed)) {
       return "wrote to memory far outside its buffers";
     }
-    if (after > 0) return fmt::format("wrote {} bytes past the end of {}", after, spec_.name());
-    if (before > 0)
-      return fmt::format("wrote {} bytes before the start of {}", before, spec_.name());
+    if (after > 0) return "wrote past the end of " + spec_.name();
+    if (before > 0) return "wrote before the start of " + spec_.name();
     if (changed) {
       return fmt::format(
           "changed the input {}; a buffer that the kernel writes needs access: "

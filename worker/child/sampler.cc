@@ -9,9 +9,10 @@
 namespace tuner {
 namespace {
 
-// A pair of events adds a few microseconds, which is about 1% of a batch this long.
+// About what a pair of events adds. It only sizes batches, and is never taken off a result.
+constexpr double kEventsUs = 4;
 constexpr double kBatchUs = 300;
-constexpr double kMaxBatch = 64;
+constexpr double kMaxBatch = 100;
 constexpr double kMaxRunsAlone = 8;
 constexpr double kMaxHoldUs = 3000;
 // No device starts and ends a kernel in less.
@@ -63,8 +64,9 @@ std::vector<double> Sampler::Measure(int runs, const std::function<void()>& queu
 
 double Sampler::Estimate() {
   estimate_us_ = Measure(1, [&] { QueueAlone(); }).front();
+  const double run_us = std::max(estimate_us_ - kEventsUs, 1.0);
   batch_ = static_cast<int>(
-      std::clamp(kBatchUs / estimate_us_, 1.0, runs_alone() ? kMaxRunsAlone : kMaxBatch));
+      std::clamp(kBatchUs / run_us, 1.0, runs_alone() ? kMaxRunsAlone : kMaxBatch));
   return estimate_us_;
 }
 

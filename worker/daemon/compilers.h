@@ -39,7 +39,7 @@ class Compilers {
 
   Scratch& scratch_;
   const double timeout_seconds_;
-  Cache<Compiled> cache_{1024, size_t{256} << 20};
+  Cache<Compiled> cache_{256, size_t{256} << 20};
 
   // Guards `idle_`.
   std::mutex mutex_;

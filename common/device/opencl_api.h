@@ -39,6 +39,7 @@ struct OpenClApi {
   v1::DeviceInfo Describe(cl_device_id device, int index) const;
   ClHandle<cl_context> CreateContext(cl_device_id device) const;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
 #define TUNER_ROW(name) std::add_pointer_t<decltype(::name)> name = nullptr;
   TUNER_OPENCL_FUNCTIONS(TUNER_ROW)
 #undef TUNER_ROW
@@ -53,6 +54,7 @@ Value QueryCl(Function function, Arguments... arguments) {
   constexpr std::string_view kCall = "an OpenCL query";
   Value value{};
   if constexpr (std::is_trivially_copyable_v<Value>) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): some answers are handles.
     CheckCl(kCall, function(arguments..., sizeof(Value), &value, nullptr));
   } else {
     size_t bytes = 0;

@@ -1,4 +1,6 @@
+#include <chrono>
 #include <map>
+#include <thread>
 #include <utility>
 
 #include "common/base/hash.h"
@@ -19,7 +21,7 @@ class OpenClModule final : public LoadedModule {
       kernels_.emplace_back(api, device, program_.get(), kernel.symbol());
     }
   }
-  // So that the program ends now, and not later on a thread of the driver's.
+  // Queued launches hold the program.
   ~OpenClModule() override { api_.clFinish(queue_); }
 
   Kernel& kernel(int index) override { return kernels_.at(index); }
@@ -161,13 +163,27 @@ class OpenClDevice final : public Device {
     const size_t size = code.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(code.data());
     cl_int status = CL_SUCCESS;
-    ClHandle<cl_program> program(api_.clCreateProgramWithBinary(context_.get(), 1, &device_, &size,
-                                                                &bytes, nullptr, &status),
-                                 api_.clReleaseProgram);
+    cl_program created = api_.clCreateProgramWithBinary(context_.get(), 1, &device_, &size, &bytes,
+                                                        nullptr, &status);
     CheckCl("clCreateProgramWithBinary", status);
+    SharedProgram program(created, [this](cl_program unused) { Release(unused); });
     CheckCl("clBuildProgram",
             api_.clBuildProgram(program.get(), 1, &device_, nullptr, nullptr, nullptr));
     return program;
+  }
+
+  // PoCL's threads let go of a kernel a moment after clFinish returns. If theirs were the last
+  // reference, they would remove the program's files while the next Load unpacks the same ones.
+  void Release(cl_program program) const {
+    constexpr int kMostWaits = 1000;
+    for (int i = 0; info_.profile().is_cpu() && i < kMostWaits; ++i) {
+      cl_uint references = 0;
+      api_.clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof(references), &references,
+                            nullptr);
+      if (references <= 1) break;
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+    api_.clReleaseProgram(program);
   }
 
   const OpenClApi api_;

@@ -17,9 +17,11 @@ namespace tuner::gpu {
   static_assert(std::string_view(written) == EXPANDED(symbol) ||       \
                     std::string_view(written) == "cuEventElapsedTime", \
                 written);
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define SHARED(member, required, hip, cuda, parameters) CHECK(int parameters, cuda, #cuda)
 #define OWN(member, required, symbol, type) CHECK(type, symbol, #symbol)
 #define RTC(member, hip, cuda, type) CHECK(type, cuda, #cuda)
+// NOLINTEND(bugprone-macro-parentheses)
 TUNER_GPU_FUNCTIONS(SHARED)
 TUNER_CUDA_FUNCTIONS(OWN)
 TUNER_RTC_FUNCTIONS(RTC)

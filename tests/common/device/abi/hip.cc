@@ -10,11 +10,13 @@
 
 namespace tuner::gpu {
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define SHARED(member, required, hip, cuda, parameters) \
   static_assert(kSameCall<int parameters, decltype(hip)>, #hip);
 #define OWN(member, required, symbol, type) \
   static_assert(kSameCall<type, decltype(symbol)>, #symbol);
 #define RTC(member, hip, cuda, type) static_assert(kSameCall<type, decltype(hip)>, #hip);
+// NOLINTEND(bugprone-macro-parentheses)
 TUNER_GPU_FUNCTIONS(SHARED)
 TUNER_HIP_FUNCTIONS(OWN)
 TUNER_RTC_FUNCTIONS(RTC)

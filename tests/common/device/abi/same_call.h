@@ -24,10 +24,12 @@ constexpr bool SameValue() {
 template <typename Ours, typename Theirs>
 inline constexpr bool kSameCall = false;
 
+// NOLINTBEGIN(misc-redundant-expression): parameters often have the same type.
 template <typename OurResult, typename... Ours, typename TheirResult, typename... Theirs>
   requires(sizeof...(Ours) == sizeof...(Theirs))
 inline constexpr bool kSameCall<OurResult(Ours...), TheirResult(Theirs...)> =
     SameValue<OurResult, TheirResult>() && (SameValue<Ours, Theirs>() && ...);
+// NOLINTEND(misc-redundant-expression)
 
 static_assert(kSameCall<int(void**, unsigned), unsigned(char**, int)>);
 static_assert(!kSameCall<int(int), int(int, int)>);

@@ -42,10 +42,9 @@ int FollowAndReport(Session& session, uint64_t id, OnInterrupt on_interrupt,
                     const Options& options) {
   const auto [job, lacking] = Follow(session, id, on_interrupt);
   if (!lacking.empty()) {
-    const std::string message = fmt::format(
-        "job {} is paused: it needs {}, and this host has none. \"tunectl doctor\" shows what it "
-        "has. To go on later: {}",
-        id, lacking, session.Command("resume", id));
+    const std::string message =
+        fmt::format("job {} is paused, since it needs {}. To go on where there is one: {}", id,
+                    lacking, session.Command("resume", id));
     if (Trials(job) == 0) throw InputError("{}", message);
     Tell(message);
   }

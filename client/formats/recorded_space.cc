@@ -27,7 +27,7 @@ Row Cells(const std::string& line) {
 
 // Any other word names a failure. What is no word, as in "ok." or a row of units, is a slip.
 bool IsOk(const std::string& status) {
-  if (!boost::all(status, boost::is_alnum() || boost::is_any_of("_ "))) {
+  if (status.empty() || !boost::all(status, boost::is_alnum() || boost::is_any_of("_ "))) {
     throw InputError("status is \"{}\", not ok or the name of a failure", status);
   }
   return boost::iequals(status, "ok");
@@ -67,7 +67,8 @@ class Columns {
       *row.add_values() = ParseScalar(cells[index]);
     }
     const std::string& text = cells[*time_];
-    if (status_ ? !IsOk(cells[*status_]) : text.empty()) return row;
+    const std::string status = status_ ? cells[*status_] : "ok";
+    if (text.empty() || !IsOk(status)) return row;
     const auto time = ParseNumber<double>(text);
     if (!time) throw InputError("time_ms is \"{}\", not a number such as 1.25", text);
     // A timer that read zero must not become the optimum.

@@ -24,6 +24,11 @@ constexpr uintmax_t kMaxLogBytes = 4 * kMebibyte;
 constexpr std::chrono::milliseconds kPoll(2);
 constexpr std::chrono::seconds kPatience(30);
 
+// Another server has the lock, or this one's other clients came and went before we attached.
+bool LostARace(int status) {
+  return WIFEXITED(status) && (WEXITSTATUS(status) == kLockedStatus || WEXITSTATUS(status) == 0);
+}
+
 }  // namespace
 
 fs::path DefaultDatabase() {
@@ -61,10 +66,7 @@ std::unique_ptr<Connection> LocalServer::AttachOrStart() {
   while (true) {
     if (auto connection = TryAttach()) return connection;
     const std::optional<int> status = Reap();
-    // Status 0: its other clients came and went before we attached.
-    if (status && *status != 0 && !(WIFEXITED(*status) && WEXITSTATUS(*status) == kLockedStatus)) {
-      FailWithLog(*status);
-    }
+    if (status && !LostARace(*status)) FailWithLog(*status);
     if (Clock::now() - began > kPatience) {
       throw Error("the server that has {} open does not answer; see {}", database_.string(),
                   log_.string());

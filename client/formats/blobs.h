@@ -14,7 +14,7 @@ using Blobs = std::map<std::string, std::string>;
 // Returns the hash.
 inline std::string AddBlob(Blobs& blobs, std::string content) {
   std::string hash = Hash(content);
-  blobs.try_emplace(hash, std::move(content));
+  blobs[hash] = std::move(content);
   return hash;
 }
 

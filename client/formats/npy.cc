@@ -102,7 +102,8 @@ std::string ToCOrder(std::string_view data, const std::vector<uint64_t>& shape, 
 std::string DecodeNpy(std::string_view file, v1::DataType type) {
   const Header header = TakeHeader(file);
   const v1::DataType stored = StoredType(header.dtype, type);
-  if (stored != type && !(stored == v1::DATA_TYPE_F32 && type == v1::DATA_TYPE_BF16)) {
+  const bool needs_rounding = stored == v1::DATA_TYPE_F32 && type == v1::DATA_TYPE_BF16;
+  if (stored != type && !needs_rounding) {
     throw InputError("it holds {}, but the argument is {}; convert it with astype", Name(stored),
                      Name(type));
   }
@@ -122,7 +123,7 @@ std::string DecodeNpy(std::string_view file, v1::DataType type) {
   if (header.byte_order == '>') {
     for (size_t at = 0; at < bytes; at += width) std::reverse(&data[at], &data[at] + width);
   }
-  if (stored == type) return data;
+  if (!needs_rounding) return data;
 
   std::string rounded;
   for (size_t index = 0; index < bytes / width; ++index) {

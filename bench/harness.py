@@ -1,4 +1,4 @@
-"""What the benchmarks share: running the three programs, and printing a figure beside its target."""
+"""What the benchmarks share: running the programs, and printing a figure beside its target."""
 
 import argparse
 import json

@@ -11,21 +11,12 @@ target_link_options(tuner_settings INTERFACE LINKER:--as-needed)
 function(tuner_library name directory)
   file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  if(NOT sources) # BOOTSTRAP
-    add_library(${name} INTERFACE) # BOOTSTRAP
-    target_link_libraries(${name} INTERFACE tuner_settings ${ARGN}) # BOOTSTRAP
-    return() # BOOTSTRAP
-  endif() # BOOTSTRAP
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC tuner_settings ${ARGN})
 endfunction()
 
 # tuner_program(NAME SOURCE [DEPENDENCY...])
 function(tuner_program name source)
-  file(GLOB present CONFIGURE_DEPENDS ${source}) # BOOTSTRAP
-  if(NOT present) # BOOTSTRAP
-    return() # BOOTSTRAP
-  endif() # BOOTSTRAP
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE tuner_settings ${ARGN})
 endfunction()

@@ -20,6 +20,10 @@ std::vector<Probe> PlanProbes(const v1::DeviceInfo& device, bool with_hang) {
       device.profile().backend() == v1::BACKEND_HIP || device.profile().arch().starts_with("gfx");
   std::vector<v1::Outcome> wild_write = {v1::OUTCOME_MEMORY_FAULT};
   if (amd) wild_write.push_back(v1::OUTCOME_QUEUE_ABORT);
+  // OpenCL has no error code for a bad address, so other GPUs report only a lost queue.
+  if (!amd && device.profile().backend() == v1::BACKEND_OPENCL && !device.profile().is_cpu()) {
+    wild_write.push_back(v1::OUTCOME_CRASH);
+  }
 
   const std::string& id = device.id();
   std::vector<Probe> probes = {

@@ -97,7 +97,7 @@ Diagnosis Diagnose(const Options& options) {
   diagnosis.workers = session->ListWorkers();
   for (const v1::WorkerStatus& worker : diagnosis.workers.workers()) {
     for (const v1::WorkerStatus::Device& device : worker.devices()) {
-      if (is_wanted(device) && device.broken().empty()) {
+      if (is_wanted(device) && device.broken().empty() && device.occupied().empty()) {
         devices.emplace(device.info().id(), device.info());
       }
     }

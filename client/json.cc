@@ -126,7 +126,9 @@ Json WorkerOf(const v1::WorkerStatus& worker) {
   const auto device_of = [](const v1::WorkerStatus::Device& device) {
     Json json = DeviceOf(device.info());
     json["toolchain"] = device.info().toolchain();
+    json["physical_id"] = device.info().physical_id();
     json["broken"] = device.broken().empty() ? Json() : Json(device.broken());
+    json["occupied"] = device.occupied().empty() ? Json() : Json(device.occupied());
     return json;
   };
   const auto backend_of = [](int backend) { return Name(static_cast<v1::Backend>(backend)); };
@@ -138,6 +140,7 @@ Json WorkerOf(const v1::WorkerStatus& worker) {
           {"devices", Array(worker.devices(), device_of)},
           {"leases", worker.leases()},
           {"completed", worker.completed()},
+          {"confinement", Array(worker.confinement())},
           {"notes", Array(worker.notes())}};
 }
 

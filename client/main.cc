@@ -79,6 +79,17 @@ class Command {
     app_.add_flag_callback(
         "--cold", [&tuning] { tuning.set_timing(v1::TIMING_COLD); },
         "Flush the cache before each timed run");
+    app_.add_flag_callback(
+        "--each-model", [&tuning] { tuning.set_each_model(true); },
+        "Tune for each model of device that the workers have");
+    app_.add_option_function<int32_t>(
+            "--priority", [&tuning](int32_t priority) { tuning.set_priority(priority); },
+            "Jobs with a higher one go first (default 0)")
+        ->type_name("N");
+    Add("--gpu", "MODEL", "Only this chip or product, such as gfx942 or MI300X",
+        [](Options& to, Text text) { to.tuning.set_gpu(ValidUtf8(text)); });
+    Add("--rocm", "VERSION", "Only this release of ROCm, such as 6 or 6.3",
+        [](Options& to, Text text) { to.tuning.set_rocm(ValidUtf8(text)); });
     return Device().Output();
   }
 

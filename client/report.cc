@@ -98,7 +98,9 @@ std::string RenderWorker(const v1::WorkerStatus& worker) {
     details += fmt::format("{}: {}, with {}\n", device.info().id(),
                            DescribeDevice(device.info().profile()), device.info().toolchain());
     if (!device.broken().empty()) details += "  broken: " + device.broken() + "\n";
+    if (!device.occupied().empty()) details += "  " + device.occupied() + "\n";
   }
+  for (const std::string& line : worker.confinement()) details += "sandbox: " + line + "\n";
   for (const std::string& note : worker.notes()) details += "note: " + note + "\n";
   return Printable(fmt::format("worker {} (version {}, process {})", worker.name(),
                                worker.version(), worker.pid())) +

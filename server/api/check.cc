@@ -4,6 +4,7 @@
 
 #include "common/data/names.h"
 #include "common/device/profiles.h"
+#include "server/jobs/placement.h"
 #include "server/search/policy.h"
 #include "server/tasks/formulas.h"
 #include "server/tasks/work.h"
@@ -15,11 +16,8 @@ constexpr uint32_t kMaxSamples = 1000;
 
 v1::DeviceProfile FindTarget(const Fleet& fleet, const v1::JobSpec& job, const std::string& name) {
   if (name.empty()) {
-    const std::string& named = job.options().device();
-    const auto device = fleet.BestDevice([&](const v1::DeviceInfo& info) {
-      return RunsOn(job, info.profile().backend()) &&
-             (named.empty() || DeviceSelector::Parse(named).Matches(info.id()));
-    });
+    const auto device =
+        fleet.BestDevice([&](const v1::DeviceInfo& info) { return Suits(job, info); });
     if (!device)
       throw InputError("no worker has a device that runs this job; name a chip with --target");
     return device->profile();

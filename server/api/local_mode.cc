@@ -74,7 +74,8 @@ bool LocalMode::IsAbandoned() {
 }
 
 void LocalMode::Start(const std::string& device, Process& process) {
-  std::vector<std::string> arguments = {SiblingProgram("tuner-worker"), "--server", address_};
+  std::vector<std::string> arguments = {SiblingProgram("tuner-worker"), "--server", address_,
+                                        "--take-busy-gpus"};
   if (!device.empty()) arguments.push_back("--device=" + device);
   process.log = Descriptor(memfd_create("tuner-worker.log", MFD_CLOEXEC));
   process.pid = Spawn(arguments, {.descriptors = {{STDERR_FILENO, process.log.get()}}});

@@ -52,7 +52,7 @@ class TunerService final : public v1::Tuner::Service {
     return Answer([&] {
       v1::JobSpec resolved = *spec;
       ResolveJob(resolved, engine_.blobs());
-      id->set_id(engine_.Call([&] { return engine_.dispatcher().Submit(resolved); }));
+      id->set_id(engine_.Call([&] { return engine_.dispatcher().Submit(std::move(resolved)); }));
     });
   }
 

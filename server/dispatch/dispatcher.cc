@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <random>
 
+#include "common/base/hash.h"
 #include "common/base/version.h"
 #include "common/data/names.h"
+#include "server/jobs/placement.h"
 
 namespace tuner {
 namespace {
@@ -53,7 +55,16 @@ void Dispatcher::Activate(uint64_t job) {
   jobs_[job].job = std::make_unique<Job>(store_, blobs_, job);
 }
 
-uint64_t Dispatcher::Submit(const v1::JobSpec& resolved) {
+uint64_t Dispatcher::Submit(v1::JobSpec resolved) {
+  if (resolved.options().each_model()) {
+    const auto suits = [&](const v1::DeviceInfo& device) { return Suits(resolved, device); };
+    const std::vector<v1::DeviceInfo> kinds = fleet_.Kinds(suits);
+    if (kinds.empty()) {
+      throw InputError("tuning for each model needs a worker with {}; {}",
+                       DescribeNeed(resolved, nullptr), fleet_.ExplainLack(suits));
+    }
+    CopyWorkForEach(resolved, kinds);
+  }
   const uint64_t id = Job::Create(store_, resolved);
   store_.Commit();
   spdlog::info("job {}: {}, {} tasks", id, resolved.name(), resolved.work_size());
@@ -96,8 +107,13 @@ void Dispatcher::Receive(const std::shared_ptr<WorkerLink>& link,
                          const v1::WorkerMessage& message) {
   if (message.has_presence()) return ReceivePresence(link, message.presence());
   const auto worker = fleet_.workers().find(link.get());
-  if (worker == fleet_.workers().end() || !message.has_result()) return;
+  if (worker == fleet_.workers().end()) return;
   worker->second.silence = {};
+  if (const auto held = worker->second.leases.find(message.started());
+      held != worker->second.leases.end()) {
+    held->second.started = true;
+  }
+  if (!message.has_result()) return;
   ReceiveResult(worker->second, message.result());
   unacknowledged_.emplace_back(link, message.result().lease());
   Feed(worker->second);
@@ -123,6 +139,10 @@ void Dispatcher::ReceivePresence(const std::shared_ptr<WorkerLink>& link,
     }
   }
   worker.presence = presence;
+  for (v1::WorkerStatus::Device& device : *worker.presence.mutable_status()->mutable_devices()) {
+    v1::DeviceInfo& info = *device.mutable_info();
+    info.set_kind(Hash(info.profile().SerializeAsString() + info.toolchain()).substr(0, 16));
+  }
   worker.silence = {};
   if (is_new) {
     spdlog::info("worker {} connected, with {} devices", status.name(), status.devices_size());
@@ -136,37 +156,46 @@ Dispatcher::ActiveJob* Dispatcher::Find(const v1::Ticket& ticket) {
   return found == jobs_.end() ? nullptr : &found->second;
 }
 
-void Dispatcher::ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result) {
-  v1::Ticket ticket;
-  const auto held = worker.leases.extract(result.lease());
-  if (held && held.mapped().errand) return held.mapped().errand->done(result);
-  if (!ticket.ParseFromString(result.ticket())) return;
-  ActiveJob* active = Find(ticket);
-
-  if (held) {
-    ConnectedWorker::DeviceLoad& load = worker.loads[held.mapped().device];
-    --load.leases;
-    if (held.mapped().revoked) {
-      if (result.has_declined()) return;
-    } else if (active != nullptr) {
-      --active->leases;
-    }
-    if (!result.has_declined()) {
-      load.declines = 0;
-    } else {
-      spdlog::warn("{} declined a lease: {}", worker.presence.status().name(),
-                   result.declined().reason());
-      load.rests_until =
-          Clock::now() + Seconds(std::min(0.05 * (1 << std::min(load.declines++, 8)), 5.0));
-    }
-  } else if (result.has_declined()) {
-    // Its lease lapsed, and was taken back then.
+void Dispatcher::Release(ConnectedWorker& worker, const Granted& granted,
+                         const v1::LeaseResult& result) {
+  ConnectedWorker::DeviceLoad& load = worker.loads[granted.device];
+  --load.leases;
+  if (granted.revoked) return;
+  const v1::WorkerStatus& status = worker.presence.status();
+  if (ActiveJob* active = Find(granted.ticket)) {
+    --active->leases;
+    active->share.Settle(granted.charged, result.device_seconds() +
+                                              result.compile_seconds() * status.devices_size() /
+                                                  std::max(status.compilers(), 1U));
+  }
+  if (!result.has_declined()) {
+    load.declines = 0;
     return;
   }
+  spdlog::warn("{} declined a lease: {}", status.name(), result.declined().reason());
+  load.rests_until =
+      Clock::now() + Seconds(std::min(0.05 * (1 << std::min(load.declines++, 8)), 5.0));
+}
+
+void Dispatcher::ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result) {
+  const auto held = worker.leases.extract(result.lease());
+  if (held && held.mapped().errand) return held.mapped().errand->done(result);
+  if (held) Release(worker, held.mapped(), result);
+  // A lease that lapsed or was revoked was taken back then.
+  if (result.has_declined() && (!held || held.mapped().revoked)) return;
+
+  v1::Ticket ticket;
+  ActiveJob* active = ticket.ParseFromString(result.ticket()) ? Find(ticket) : nullptr;
   if (active == nullptr) return;
-  if (!IsWellFormed(ticket, result)) return active->job->Return(ticket);
-  worker.completed += !result.has_declined();
-  active->job->Record(ticket, result, worker.presence.status().name() + "/" + result.device());
+  const std::string ran_on = worker.presence.status().name() + "/" + result.device();
+  if (result.declined().broke_device()) {
+    active->suspects.BrokeDevice(*active->job, ticket, ran_on, result.declined().reason());
+  } else if (IsWellFormed(ticket, result)) {
+    worker.completed += !result.has_declined();
+    active->job->Record(ticket, result, ran_on);
+  } else {
+    active->job->Return(ticket);
+  }
 }
 
 void Dispatcher::Disconnect(const WorkerLink* link) {
@@ -179,7 +208,13 @@ void Dispatcher::Disconnect(const WorkerLink* link) {
       errands_.push_back(granted.errand);
     } else if (ActiveJob* active = Find(granted.ticket); active != nullptr && !granted.revoked) {
       --active->leases;
-      active->job->Return(granted.ticket);
+      active->share.Refund(granted.charged);
+      if (granted.started) {
+        active->suspects.LostWorker(*active->job, granted.ticket,
+                                    gone.mapped().presence.status().name() + "/" + granted.device);
+      } else {
+        active->job->Return(granted.ticket);
+      }
     }
   }
 }
@@ -215,7 +250,8 @@ void Dispatcher::AdvanceJobs() {
     if (!job.is_running()) continue;
     const auto accepts = [&](const v1::DeviceInfo& device) { return job.Accepts(device); };
     const bool has_worker = fleet_.HasDevice(accepts);
-    job.Advance(has_worker && job.status().waiting_for().empty());
+    job.Advance(active.leases > 0);
+    active.suspects.Review(job);
     if (!job.is_running()) continue;
     if (has_worker) {
       active.served.emplace();
@@ -227,7 +263,7 @@ void Dispatcher::AdvanceJobs() {
     if (job.is_bound()) continue;
     const auto former = job.former_device();
     auto device = fleet_.BestDevice([&](const v1::DeviceInfo& info) {
-      return former && accepts(info) && IsSameKind(*former, info);
+      return former && accepts(info) && former->kind() == info.kind();
     });
     if (!device) device = fleet_.BestDevice(accepts);
     if (device) job.Bind(*device);
@@ -288,7 +324,7 @@ bool Dispatcher::GrantTrial(ConnectedWorker& worker) {
   if (worker.leases.size() >= worker.presence.capacity()) return false;
   std::vector<const v1::DeviceInfo*> devices;
   for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
-    if (device.broken().empty() && worker.loads[device.info().id()].rests_until <= Clock::now()) {
+    if (IsUsable(device) && worker.loads[device.info().id()].rests_until <= Clock::now()) {
       devices.push_back(&device.info());
     }
   }
@@ -296,22 +332,27 @@ bool Dispatcher::GrantTrial(ConnectedWorker& worker) {
                            [&](const auto* device) { return worker.loads[device->id()].leases; });
   std::vector<ActiveJob*> queue;
   for (auto& [id, active] : jobs_) {
-    if (active.job->is_bound()) queue.push_back(&active);
+    if (active.job->is_bound() && !active.suspects.holds_job()) queue.push_back(&active);
   }
-  std::ranges::stable_sort(queue, {}, &ActiveJob::leases);
+  std::ranges::stable_sort(queue, {}, [](const ActiveJob* active) {
+    return std::pair(-int64_t{active->job->status().options().priority()}, active->share.used());
+  });
 
   for (ActiveJob* active : queue) {
     const auto device = std::ranges::find_if(
         devices, [&](const auto* info) { return active->job->Accepts(*info); });
     if (device == devices.end()) continue;
-    std::optional<Offer> offer = active->job->Next();
+    std::optional<Offer> offer = active->job->Next((*device)->kind());
     if (!offer) continue;
     const std::string& id = (*device)->id();
     ++active->leases;
     ++worker.loads[id].leases;
+    const double charged = active->share.Charge(pace_);
+    offer->lease.set_suspect(active->suspects.Contains(offer->ticket));
     offer->lease.set_device(id);
     offer->lease.set_ticket(offer->ticket.SerializeAsString());
-    Grant(worker, std::move(offer->lease), {.ticket = std::move(offer->ticket), .device = id});
+    Grant(worker, std::move(offer->lease),
+          {.ticket = std::move(offer->ticket), .device = id, .charged = charged});
     return true;
   }
   return false;

@@ -9,6 +9,8 @@
 
 #include "common/base/stopwatch.h"
 #include "server/dispatch/fleet.h"
+#include "server/dispatch/share.h"
+#include "server/dispatch/suspects.h"
 #include "server/jobs/job.h"
 
 namespace tuner {
@@ -23,7 +25,8 @@ class Dispatcher {
 
   const Fleet& fleet() const { return fleet_; }
 
-  uint64_t Submit(const v1::JobSpec& resolved);
+  // Throws InputError if it tunes for each model and the workers have none.
+  uint64_t Submit(v1::JobSpec resolved);
   v1::JobStatus Status(uint64_t job);
   // Throws InputError for a change that makes no sense.
   void SetState(uint64_t job, v1::State state);
@@ -43,6 +46,8 @@ class Dispatcher {
   struct ActiveJob {
     std::unique_ptr<Job> job;
     int leases = 0;
+    Share share;
+    Suspects suspects;
     // When it last had a worker.
     std::optional<Stopwatch> served;
   };
@@ -50,6 +55,7 @@ class Dispatcher {
   void Activate(uint64_t job);
   void ReceivePresence(const std::shared_ptr<WorkerLink>& link, const v1::Presence& presence);
   void ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result);
+  void Release(ConnectedWorker& worker, const Granted& granted, const v1::LeaseResult& result);
   ActiveJob* Find(const v1::Ticket& ticket);
 
   void AdvanceJobs();
@@ -70,6 +76,8 @@ class Dispatcher {
   std::deque<std::shared_ptr<Errand>> errands_;
   std::vector<std::pair<std::shared_ptr<WorkerLink>, uint64_t>> unacknowledged_;
   uint64_t next_lease_;
+  // The most that any job has used.
+  double pace_ = 0;
   Stopwatch since_tick_;
 };
 

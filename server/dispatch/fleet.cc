@@ -21,7 +21,7 @@ bool ConnectedWorker::Compiles(const v1::DeviceProfile& target) const {
 bool Fleet::HasDevice(const Wanted& wanted) const {
   for (const auto& [link, worker] : workers_) {
     for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
-      if (device.broken().empty() && wanted(device.info())) return true;
+      if (IsUsable(device) && wanted(device.info())) return true;
     }
   }
   return false;
@@ -34,15 +34,32 @@ std::optional<v1::DeviceInfo> Fleet::BestDevice(const Wanted& wanted) const {
   for (const auto& [link, worker] : workers_) {
     for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
       const v1::DeviceInfo& info = device.info();
-      if (!device.broken().empty() || worker.presence.capacity() == 0 || !wanted(info)) continue;
+      if (!IsUsable(device) || worker.presence.capacity() == 0 || !wanted(info)) continue;
       const v1::DeviceProfile& profile = info.profile();
       const std::tuple rank(!profile.is_cpu(), profile.backend() != v1::BACKEND_OPENCL,
-                            ++cards[profile.SerializeAsString() + info.toolchain()],
-                            profile.compute_units());
+                            ++cards[info.kind()], profile.compute_units());
       if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(info, rank);
     }
   }
   return best;
+}
+
+std::vector<v1::DeviceInfo> Fleet::Kinds(const Wanted& wanted) const {
+  std::map<std::string, v1::DeviceInfo> kinds;
+  for (const auto& [link, worker] : workers_) {
+    std::set<std::string> cards;
+    // A worker lists its OpenCL devices last.
+    for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
+      const v1::DeviceInfo& info = device.info();
+      if (device.broken().empty() && wanted(info) && cards.insert(info.physical_id()).second) {
+        kinds.emplace(info.profile().name() + info.kind(), info);
+      }
+    }
+  }
+  std::vector<v1::DeviceInfo> devices;
+  devices.reserve(kinds.size());
+  for (auto& [name, device] : kinds) devices.push_back(std::move(device));
+  return devices;
 }
 
 std::string Fleet::ExplainLack(const Wanted& wanted) const {
@@ -54,10 +71,12 @@ std::string Fleet::ExplainLack(const Wanted& wanted) const {
     for (const v1::WorkerStatus::Device& device : status.devices()) {
       const v1::DeviceInfo& info = device.info();
       if (wanted(info) && broken.size() < kMostFacts) {
-        broken.insert(
-            fmt::format("{}/{} is broken: {}", status.name(), info.id(), device.broken()));
+        broken.insert(fmt::format(
+            "{}/{} is {}", status.name(), info.id(),
+            device.broken().empty() ? device.occupied() : "broken: " + device.broken()));
       } else if (others.size() < kMostFacts) {
-        others.insert(fmt::format("{} ({})", info.id(), info.profile().name()));
+        others.insert(
+            fmt::format("{} ({}, {})", info.id(), info.profile().name(), info.toolchain()));
       }
     }
   }

@@ -34,6 +34,9 @@ struct Granted {
   std::shared_ptr<Errand> errand;
   std::string device;
   bool revoked = false;
+  bool started = false;
+  // What its job was charged for it in advance.
+  double charged = 0;
 };
 
 struct ConnectedWorker {
@@ -55,6 +58,11 @@ struct ConnectedWorker {
   uint64_t completed = 0;
 };
 
+// Whether its worker would run a lease on it now.
+inline bool IsUsable(const v1::WorkerStatus::Device& device) {
+  return device.broken().empty() && device.occupied().empty();
+}
+
 // The workers that are connected now.
 class Fleet {
  public:
@@ -66,7 +74,9 @@ class Fleet {
   // The one that users would expect: a GPU before a CPU, its own back end before OpenCL, and the
   // model of which there are most, or else the larger.
   std::optional<v1::DeviceInfo> BestDevice(const Wanted& wanted) const;
-  // Why each wanted device that is broken is so, or what the workers have instead.
+  // One device for each kind, leaving out OpenCL's view of a card that has its own back end.
+  std::vector<v1::DeviceInfo> Kinds(const Wanted& wanted) const;
+  // Why each wanted device is unusable, or what the workers have instead.
   std::string ExplainLack(const Wanted& wanted) const;
   bool Compiles(const v1::DeviceProfile& target) const;
 

@@ -8,14 +8,10 @@
 
 #include "common/data/names.h"
 #include "server/jobs/lineage.h"
+#include "server/jobs/placement.h"
 #include "server/tasks/work.h"
 
 namespace tuner {
-
-bool IsSameKind(const v1::DeviceInfo& a, const v1::DeviceInfo& b) {
-  return a.toolchain() == b.toolchain() &&
-         a.profile().SerializeAsString() == b.profile().SerializeAsString();
-}
 
 uint64_t Job::Create(Store& store, const v1::JobSpec& spec) {
   v1::JobStatus status;
@@ -42,21 +38,16 @@ Job::Job(Store& store, BlobStore& blobs, uint64_t id)
 }
 
 bool Job::Accepts(const v1::DeviceInfo& device) const {
-  const std::string& named = spec_.options().device();
-  if (!named.empty() && !DeviceSelector::Parse(named).Matches(device.id())) return false;
-  return device_ ? IsSameKind(*device_, device) : RunsOn(spec_, device.profile().backend());
+  if (!is_bound()) return Suits(spec_, device);
+  const auto tasks = by_kind_.find(device.kind());
+  return tasks != by_kind_.end() && std::ranges::any_of(tasks->second, &TaskRun::is_running) &&
+         IsChosen(spec_.options(), device);
 }
 
 std::string Job::Needs() const {
-  const std::string& named = spec_.options().device();
-  std::string needs = named.empty() ? "a device" : "a device " + named;
-  if (device_) {
-    return fmt::format("{} that is {} with {}", needs, device_->profile().name(),
-                       device_->toolchain());
-  }
-  if (!RunsOn(spec_, v1::BACKEND_OPENCL)) return needs + " that runs HIP or CUDA kernels";
-  if (!RunsOn(spec_, v1::BACKEND_HIP)) return needs + " that runs OpenCL kernels";
-  return needs;
+  const auto task = std::ranges::find(status_.tasks(), v1::STATE_RUNNING, &v1::TaskStatus::state);
+  return DescribeNeed(spec_,
+                      is_bound() && task != status_.tasks().end() ? &task->device() : nullptr);
 }
 
 std::optional<v1::DeviceInfo> Job::former_device() const {
@@ -65,22 +56,25 @@ std::optional<v1::DeviceInfo> Job::former_device() const {
 }
 
 void Job::Bind(const v1::DeviceInfo& device) {
-  const bool moved = former_device() && !IsSameKind(*former_device(), device);
-  device_ = device;
   for (int position = 0; position < spec_.work_size(); ++position) {
     v1::TaskStatus& status = *status_.mutable_tasks(position);
-    *status.mutable_device() = device;
+    const v1::Work& work = spec_.work(position);
+    const v1::DeviceInfo& own = work.has_device() ? work.device() : device;
+    const bool moved = status.device().kind() != own.kind();
+    *status.mutable_device() = own;
     if (moved || status.state() != v1::STATE_DONE) {
       status.set_state(v1::STATE_RUNNING);
       status.clear_message();
     }
     std::unique_ptr<TaskRun>& task = slots_.emplace_back();
     try {
-      const v1::Work& work = spec_.work(position);
-      task = std::make_unique<TaskRun>(
-          store_, TaskRun::Place{status_.id(), position, Identity(work)},
-          MakeTask(work, device.profile(), blobs_), spec_.options(), status);
+      Task made = MakeTask(work, own.profile(), blobs_);
+      if (work.has_device()) made.name += " on " + own.profile().name();
+      task =
+          std::make_unique<TaskRun>(store_, TaskRun::Place{status_.id(), position, Identity(work)},
+                                    std::move(made), spec_.options(), status);
       tasks_.push_back(task.get());
+      by_kind_[own.kind()].push_back(task.get());
       own_search_seconds_ += store_.SearchSeconds(task->search(), status_.id(), true);
       earlier_search_seconds_ += store_.SearchSeconds(task->search(), status_.id(), false);
     } catch (const InputError& error) {
@@ -127,13 +121,14 @@ void Job::ShareResults(const TaskRun& task) {
   }
 }
 
-std::optional<Offer> Job::Next() {
+std::optional<Offer> Job::Next(const std::string& kind) {
+  const std::vector<TaskRun*>& tasks = by_kind_.at(kind);
   while (is_running()) {
-    for (TaskRun* task : tasks_) {
+    for (TaskRun* task : tasks) {
       if (auto offer = task->Owed()) return offer;
     }
-    const auto best = std::ranges::max_element(tasks_, {}, &TaskRun::Gain);
-    if (best == tasks_.end() || !(*best)->Gain()) break;
+    const auto best = std::ranges::max_element(tasks, {}, &TaskRun::Gain);
+    if (!(*best)->Gain()) break;
     uint64_t committed = 0;
     for (const TaskRun* task : tasks_) committed += task->spent() + task->pending();
     if (spec_.options().trials() > 0 && committed >= spec_.options().trials()) break;
@@ -181,10 +176,10 @@ void Job::Record(const v1::Ticket& ticket, const v1::LeaseResult& result,
   Settle();
 }
 
-void Job::Advance(bool has_worker) {
+void Job::Advance(bool is_served) {
   const double seconds = std::exchange(since_advance_, {}).seconds();
   status_.set_seconds(status_.seconds() + seconds);
-  if (has_worker && is_bound() && !budget_spent_) own_search_seconds_ += seconds;
+  if (is_served && !budget_spent_) own_search_seconds_ += seconds;
   unsaved_seconds_ += seconds;
   if (unsaved_seconds_ >= 1) Save();
   Settle();

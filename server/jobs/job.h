@@ -11,11 +11,8 @@
 
 namespace tuner {
 
-// Whether results from the two can be compared: the same model on the same toolchain.
-bool IsSameKind(const v1::DeviceInfo& a, const v1::DeviceInfo& b);
-
-// A running job: it shares one budget among its tasks, on one kind of device. It knows nothing of
-// workers. For one thread.
+// A running job: it shares one budget among its tasks, each on one kind of device. It knows nothing
+// of workers. For one thread.
 class Job {
  public:
   // Stores a resolved job, and returns its id.
@@ -27,23 +24,24 @@ class Job {
   const v1::JobStatus& status() const { return status_; }
   bool is_running() const { return status_.state() == v1::STATE_RUNNING; }
 
-  // Whether it could be bound to `device`, or is bound to its kind.
+  // Whether it could be bound to `device`, or has work left for its kind.
   bool Accepts(const v1::DeviceInfo& device) const;
   // What it needs, in words.
   std::string Needs() const;
   // The device that it ran on before it was loaded.
   std::optional<v1::DeviceInfo> former_device() const;
-  bool is_bound() const { return device_.has_value(); }
+  bool is_bound() const { return !slots_.empty(); }
+  // `device` is for the work that names none of its own.
   void Bind(const v1::DeviceInfo& device);
 
-  // The next thing to do, or nothing for now.
-  std::optional<Offer> Next();
+  // The next thing to do on that kind of device, or nothing for now.
+  std::optional<Offer> Next(const std::string& kind);
   bool Wants(const v1::Ticket& ticket) const;
   void Return(const v1::Ticket& ticket);
   void Record(const v1::Ticket& ticket, const v1::LeaseResult& result, const std::string& ran_on);
 
-  // Takes account of the time since the last call. Only time with a worker spends the budget.
-  void Advance(bool has_worker);
+  // Takes account of the time since the last call. Only time with leases out spends the budget.
+  void Advance(bool is_served);
   void set_waiting_for(const std::string& text) { status_.set_waiting_for(text); }
   void Stop(v1::State state, const std::string& message = "");
 
@@ -58,11 +56,11 @@ class Job {
   BlobStore& blobs_;
   const v1::JobSpec spec_;
   v1::JobStatus status_;
-  std::optional<v1::DeviceInfo> device_;
 
   // By position. Null where the work does not fit the device.
   std::vector<std::unique_ptr<TaskRun>> slots_;
   std::vector<TaskRun*> tasks_;
+  std::map<std::string, std::vector<TaskRun*>> by_kind_;
   // For each task, those that learn from it.
   std::multimap<const TaskRun*, TaskRun*> pupils_;
 

@@ -14,6 +14,8 @@ namespace tuner {
 namespace {
 
 constexpr size_t kLeaders = 4;
+// A leader this many times slower than the first is not behind by chance.
+constexpr double kHopeless = 1.5;
 constexpr size_t kTicketKeyLength = 16;
 // A device waits longer after each decline, so these take about a minute to reach.
 constexpr int kMaxDeclines = 14;
@@ -75,10 +77,11 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
     }
   }
   if (const auto winner = store.SearchWinner(search_)) stored_winner_ = FindConfig(space, *winner);
-  if (ledger_.Find(task_.baseline) == nullptr) {
-    policy_->Claim(task_.baseline);
-    pending_[task_.baseline];
-    unleased_.push_back(task_.baseline);
+  // A winner outlives its trials when old jobs are pruned, and is then tried again.
+  for (const Config& config : {task_.baseline, stored_winner_.value_or(task_.baseline)}) {
+    if (ledger_.Find(config) != nullptr || !pending_.emplace(config, 0).second) continue;
+    policy_->Claim(config);
+    unleased_.push_back(config);
   }
   Report();
 }
@@ -143,7 +146,11 @@ std::vector<Config> TaskRun::Finalists() const {
   // With nothing new, a second playoff among near equals would only pick another at random.
   const bool winner_stands =
       stored_winner_ && ledger_.TimeOf(*stored_winner_) && ledger_.own_trials() == 0;
-  if (!winner_stands) std::ranges::for_each(ledger_.Leaders(kLeaders), admit);
+  if (winner_stands) return finalists;
+  const std::vector<Config> leaders = ledger_.Leaders(kLeaders);
+  for (const Config& leader : leaders) {
+    if (*ledger_.TimeOf(leader) < kHopeless * *ledger_.TimeOf(leaders.front())) admit(leader);
+  }
   return finalists;
 }
 

@@ -140,6 +140,15 @@ double Harness::Probe() {
   return stopwatch.seconds();
 }
 
+double Harness::Canary() {
+  constexpr uint32_t kSteps = 25'000;
+  // Twice, so that one interruption or a late launch does not count.
+  for (int run = 0; run < 2; ++run) {
+    device_.Time([&] { Launch(HarnessKernel::kSpin, 1, kSteps, report_, kSink); });
+  }
+  return std::ranges::min(device_.TakeTimes());
+}
+
 void Harness::Hold(double microseconds) {
   // A CPU has no launch latency to hide, and would only lose a core to the delay.
   if (device_.info().profile().is_cpu()) return;

@@ -64,6 +64,8 @@ class Harness {
   // Runs a kernel whose answer is known and throws if it is wrong. Returns its wall time in
   // seconds.
   double Probe();
+  // The device's time for a fixed piece of work.
+  double Canary();
   // Keeps the queue busy, so that what follows is all queued before any of it starts.
   void Hold(double microseconds);
   // Displaces everything from the last-level cache.

@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
-#include <map>
 #include <memory>
 
 #include "common/base/text.h"
 #include "common/device/compiler.h"
+#include "common/device/utilization.h"
 #include "worker/child/link.h"
 #include "worker/child/runner.h"
 #include "worker/framing.h"
@@ -55,13 +55,15 @@ class Child {
  private:
   v1::ChildReply Answer(const v1::ChildRequest& request) {
     if (request.has_compile()) return Compile(request.compile());
+    if (request.has_probe()) return runner_->Probe(request.probe());
     if (request.has_run()) return runner_->Run(request.run());
     v1::ChildReply reply;
     if (request.has_open()) {
       runner_ = std::make_unique<Runner>(request.open());
       reply.set_opened(true);
-    } else if (request.has_probe()) {
-      reply.set_probe_seconds(runner_->Probe(request.probe()));
+    } else if (request.has_utilization()) {
+      reply.set_utilization(ReadUtilization(request.utilization()));
+      reply.set_last(true);
     } else {
       *reply.mutable_survey() = Survey(request.survey());
       reply.set_last(true);
@@ -70,16 +72,15 @@ class Child {
   }
 
   v1::ChildReply Compile(const v1::ChildRequest::Compile& request) {
-    std::unique_ptr<Compiler>& compiler = compilers_[request.target().backend()];
-    if (!compiler) {
+    if (!compiler_) {
       // Compilers fill every core, and must not delay the runner or the daemon.
       setpriority(PRIO_PROCESS, 0, 10);
-      compiler = OpenCompiler(request.target().backend());
+      compiler_ = OpenCompiler(request.target().backend());
     }
     v1::ChildReply reply;
     try {
       *reply.mutable_binary() =
-          compiler->Compile(request.module(), request.root(), request.target());
+          compiler_->Compile(request.module(), request.root(), request.target());
     } catch (const CompileError& error) {
       reply.mutable_rejected()->set_over_limit(error.over_limit());
       reply.mutable_rejected()->set_log(Excerpt(error.what()));
@@ -87,7 +88,7 @@ class Child {
     return reply;
   }
 
-  std::map<v1::Backend, std::unique_ptr<Compiler>> compilers_;
+  std::unique_ptr<Compiler> compiler_;
   std::unique_ptr<Runner> runner_;
 };
 

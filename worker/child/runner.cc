@@ -61,12 +61,15 @@ Runner::Runner(const v1::ChildRequest::Open& request)
   device_ = OpenDevice(selector.backend, selector.index.value_or(0));
 }
 
-double Runner::Probe(const v1::ChildRequest::Probe& request) {
+v1::ChildReply Runner::Probe(const v1::ChildRequest::Probe& request) {
   const DeviceLock lock(*this);
   constexpr double kProbeSeconds = 20;
   watchdog_.Allow(kProbeSeconds);
-  harness_ = std::make_unique<Harness>(*device_, request.harness());
-  return harness_->Probe();
+  if (!harness_) harness_ = std::make_unique<Harness>(*device_, request.harness());
+  v1::ChildReply reply;
+  reply.set_probe_seconds(harness_->Probe());
+  reply.set_canary_us(harness_->Canary());
+  return reply;
 }
 
 void Runner::Forget() {
@@ -134,6 +137,7 @@ v1::ChildReply Runner::Attempt(const v1::ChildRequest::Run& request) {
     contest_ = std::make_unique<Contest>(*harness_, watchdog_, FindTestbed(request), request);
     v1::ChildReply reply;
     *reply.mutable_result()->mutable_passed() = contest_->Run();
+    reply.set_canary_us(harness_->Canary());
     return reply;
   } catch (const Failure& failure) {
     v1::ChildReply reply = Blame(failure.outcome(), failure.what());

@@ -13,7 +13,7 @@ class Runner {
  public:
   explicit Runner(const v1::ChildRequest::Open& request);
 
-  double Probe(const v1::ChildRequest::Probe& request);
+  v1::ChildReply Probe(const v1::ChildRequest::Probe& request);
   v1::ChildReply Run(const v1::ChildRequest::Run& request);
   // Frees what the problems hold on the device.
   void Forget();

@@ -138,7 +138,9 @@ std::optional<std::string> Testbed::FindFlaw(bool finiteness_only) {
           "non_finite");
     }
     if (finiteness_only) continue;
-    if (unwritten == spec->count()) return fmt::format("it never writes {}", spec->name());
+    if (unwritten == spec->count())
+      return fmt::format("it never writes {}, or only adds to it, which needs access: read_write",
+                         spec->name());
     if (unwritten > 0 && !spec->allow().unwritten()) {
       return flaw(fmt::format("it leaves {} of {} elements of {} unwritten", unwritten,
                               spec->count(), spec->name()),

@@ -81,36 +81,35 @@ class Child::Process {
     Answer answer;
     answer.phase.set_seconds(seconds);
     Clock::time_point deadline = Clock::now() + Seconds(seconds);
-    std::optional<Clock::time_point> doomed;
+    Clock::time_point doomed = Clock::time_point::max();
     size_t scanned = 0;
-    while (!answer.reply) {
+    while (true) {
+      // Before any verdict: the daemon may have been stopped while the child went on, and the two
+      // channels do not keep each other's order.
+      io_.poll();
+      for (; !replies_.empty() && replies_.front().has_phase(); replies_.pop_front()) {
+        answer.phase = replies_.front().phase();
+        deadline = answer.phase.seconds() > 0 ? Clock::now() + Seconds(answer.phase.seconds())
+                                              : Clock::time_point::max();
+      }
       if (!replies_.empty()) {
-        v1::ChildReply reply = std::move(replies_.front());
+        answer.reply = std::move(replies_.front());
         replies_.pop_front();
-        if (!reply.has_phase()) {
-          finished_ = reply.last();
-          answer.reply = std::move(reply);
-        } else if (!doomed) {
-          answer.phase = reply.phase();
-          constexpr double kWaitingForLock = 1e8;
-          seconds = reply.phase().seconds();
-          deadline = Clock::now() + Seconds(seconds > 0 ? seconds : kWaitingForLock);
-        }
-      } else if (closed_) {
+        finished_ = answer.reply->last();
+        break;
+      }
+      if (closed_) {
         answer.status = Reap();
         break;
-      } else if (io_.run_one_until(doomed.value_or(deadline)) == 0 && io_.poll() == 0) {
-        // The poll is for a daemon that was itself stopped while the child went on.
-        Kill();
-        break;
-      } else if (!doomed && std::exchange(scanned, words_heard_) != words_heard_ &&
-                 IsFatal(words_)) {
-        doomed = Clock::now() + Seconds(kLastWordsSeconds);
       }
-      if (doomed && Clock::now() > *doomed + Seconds(kLastWordsSeconds)) {
+      if (std::exchange(scanned, words_heard_) != words_heard_ && IsFatal(words_)) {
+        doomed = std::min(doomed, Clock::now() + Seconds(kLastWordsSeconds));
+      }
+      if (Clock::now() >= std::min(deadline, doomed)) {
         Kill();
         break;
       }
+      io_.run_one_until(std::min(deadline, doomed));
     }
     io_.poll();
     answer.words = words_;

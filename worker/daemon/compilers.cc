@@ -50,15 +50,16 @@ void Compilers::Forget(const v1::Module& module, const v1::DeviceProfile& target
 
 Answer Compilers::Ask(const v1::ChildRequest& request) {
   std::unique_ptr<Child> child;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-    child = std::move(idle_.back());
-    idle_.pop_back();
+  const v1::Backend backend = request.compile().target().backend();
+  if (const std::lock_guard lock(mutex_); !idle_[backend].empty()) {
+    child = std::move(idle_[backend].back());
+    idle_[backend].pop_back();
   }
   if (!child || !child->usable()) child = std::make_unique<Child>(scratch_.children_directory());
   Answer answer = child->Call(request, timeout_seconds_);
   if (child->usable() && child->requests() < kCompilesPerChild) {
     const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(child));
+    idle_[backend].push_back(std::move(child));
   }
   return answer;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -43,8 +44,9 @@ class Compilers {
 
   // Guards `idle_`.
   std::mutex mutex_;
-  // The most recently used last, so that light work keeps few of them warm.
-  std::vector<std::unique_ptr<Child>> idle_;
+  // A child keeps to one back end, since two that link LLVM abort in one process. The most recently
+  // used is last, so that light work keeps few of them warm.
+  std::map<v1::Backend, std::vector<std::unique_ptr<Child>>> idle_;
   ThreadPool threads_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "common/base/stopwatch.h"
@@ -24,6 +25,14 @@ void Connection::Deliver(v1::LeaseResult result) {
   changed_.notify_all();
 }
 
+void Connection::Start(uint64_t lease) {
+  std::unique_lock lock(mutex_);
+  if (!connected_) return;
+  starting_.push_back(lease);
+  changed_.notify_all();
+  changed_.wait_for(lock, Seconds(0.05), [&] { return std::ranges::count(starting_, lease) == 0; });
+}
+
 void Connection::Announce() {
   const std::lock_guard lock(mutex_);
   presence_due_ = {};
@@ -38,11 +47,21 @@ bool Connection::delivering() const {
 std::optional<v1::WorkerMessage> Connection::NextMessage(const Handlers& handlers) {
   v1::WorkerMessage message;
   for (std::unique_lock lock(mutex_); connected_;) {
+    if (std::exchange(sending_start_, false)) {
+      starting_.pop_front();
+      changed_.notify_all();
+    }
     // Presence goes first, so that the server hears of a broken device before its declined leases.
     if (Clock::now() >= presence_due_) {
       presence_due_ = Clock::now() + Seconds(1);
       lock.unlock();
       *message.mutable_presence() = handlers.presence();
+      return message;
+    }
+    // After results, so that the lease before it on that device is no longer suspect.
+    if (unsent_.empty() && !starting_.empty()) {
+      message.set_started(starting_.front());
+      sending_start_ = true;
       return message;
     }
     if (unsent_.empty()) {
@@ -66,6 +85,8 @@ void Connection::ServeOneStream(const Handlers& handlers) {
     connected_ = true;
     presence_due_ = {};
     unsent_.clear();
+    starting_.clear();
+    sending_start_ = false;
     for (const auto& [lease, result] : unacknowledged_) unsent_.push_back(lease);
   }
   std::thread writer([&] {

@@ -34,6 +34,9 @@ class Connection {
   [[noreturn]] void Serve(const Handlers& handlers);
 
   void Deliver(v1::LeaseResult result);
+  // Tells the server that a lease is about to reach its device, and waits briefly until that is
+  // sent: the host may not survive it.
+  void Start(uint64_t lease);
   // Sends a Presence now.
   void Announce();
   // Whether any result awaits a server that is there to take it.
@@ -53,6 +56,9 @@ class Connection {
   std::condition_variable changed_;
   std::map<uint64_t, v1::LeaseResult> unacknowledged_;
   std::deque<uint64_t> unsent_;
+  std::deque<uint64_t> starting_;
+  // Whether the first of those is being written.
+  bool sending_start_ = false;
   std::chrono::steady_clock::time_point presence_due_;
   bool connected_ = false;
 };

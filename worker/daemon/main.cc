@@ -64,6 +64,8 @@ int main(int argc, char** argv) {
                  "Where all workers on this host keep their device locks")
       ->check(CLI::ExistingDirectory)
       ->capture_default_str();
+  app.add_flag("--take-busy-gpus", options.take_busy_gpus,
+               "Also use a GPU on which another program is computing");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -3,20 +3,20 @@
 #include <spdlog/spdlog.h>
 
 #include <thread>
+#include <variant>
 
-#include "common/base/error.h"
-#include "common/base/hash.h"
 #include "common/base/text.h"
 #include "worker/daemon/endings.h"
-#include "worker/daemon/harness_module.h"
 
 namespace tuner {
 namespace {
 
-constexpr double kStartSeconds = 60;
 constexpr double kRetryBrokenSeconds = 30;
-// Runtimes leak a little with every module that they load.
-constexpr int kRequestsPerRunner = 4000;
+constexpr double kRetryOccupiedSeconds = 2;
+// A driver's figure looks back up to a second, and cannot tell our kernels from another program's.
+constexpr double kQuietSeconds = 1.5;
+// A desktop takes a few percent.
+constexpr double kOccupiedShare = 0.1;
 
 }  // namespace
 
@@ -26,143 +26,184 @@ v1::LeaseResult Decline(const std::string& reason) {
   return result;
 }
 
-Station::Station(v1::DeviceInfo device, const fs::path& lock_directory, Scratch& scratch,
-                 Compilers& compilers, std::function<void()> changed)
+Station::Station(v1::DeviceInfo device, Host host)
     : device_(std::move(device)),
-      scratch_(scratch),
-      compilers_(compilers),
-      changed_(std::move(changed)) {
-  open_.mutable_open()->set_device(device_.id());
-  open_.mutable_open()->set_lock_file(
-      lock_directory / fmt::format("tuner-device-{:.16}.lock", Hash(device_.physical_id())));
+      host_(std::move(host)),
+      runner_(device_, host_.lock_directory, host_.scratch, host_.compilers) {
+  *status_.mutable_info() = device_;
 }
 
 v1::WorkerStatus::Device Station::status() const {
-  v1::WorkerStatus::Device status;
-  *status.mutable_info() = device_;
   const std::lock_guard lock(mutex_);
-  status.set_broken(broken_);
-  return status;
+  return status_;
 }
 
-void Station::SetBroken(const std::string& reason) {
+void Station::Report(const std::string& broken, const std::string& occupied) {
   {
     const std::lock_guard lock(mutex_);
-    since_last_try_ = {};
-    if (std::exchange(broken_, reason).empty() == reason.empty()) return;
+    since_last_look_ = {};
+    const bool is_news = status_.broken().empty() != broken.empty() ||
+                         status_.occupied().empty() != occupied.empty();
+    status_.set_broken(broken);
+    status_.set_occupied(occupied);
+    if (!is_news) return;
   }
-  if (reason.empty()) {
-    spdlog::info("{} works again", device_.id());
+  if (!broken.empty()) {
+    spdlog::error("{} is broken, and will not be used: {}", device_.id(), broken);
   } else {
-    spdlog::error("{} is broken, and will not be used: {}", device_.id(), reason);
+    spdlog::warn("{} is {}", device_.id(), occupied.empty() ? "in service again" : occupied);
   }
-  changed_();
+  host_.changed();
 }
 
 void Station::Warm() {
-  if (!warmed_.exchange(true)) thread_.Post([this] { EnsureRunner(); });
+  if (!warmed_.exchange(true)) thread_.Post([this] { GetReady(false); });
 }
 
 void Station::Tick() {
   const std::lock_guard lock(mutex_);
-  if (broken_.empty() || since_last_try_.seconds() < kRetryBrokenSeconds) return;
-  since_last_try_ = {};
-  thread_.Post([this] { StartRunner(1); });
+  const bool is_broken = !status_.broken().empty();
+  if ((!is_broken && status_.occupied().empty()) ||
+      since_last_look_.seconds() < (is_broken ? kRetryBrokenSeconds : kRetryOccupiedSeconds)) {
+    return;
+  }
+  since_last_look_ = {};
+  thread_.Post([this, is_broken] {
+    if (is_broken) {
+      Restart(1);
+    } else {
+      LookForOccupant();
+    }
+  });
 }
 
-Answer Station::TryRunner() {
-  // The new runner opens the device while the old one is torn down, but runs nothing until then.
-  auto fresh = std::make_unique<Child>(scratch_.children_directory());
-  fresh->Send(open_);
-  runner_ = std::move(fresh);
-  if (!harness_) {
-    const Scratch::Pin source = scratch_.Keep(HarnessSource());
-    harness_ = compilers_.Compile(HarnessModule(), device_.profile());
+void Station::LookForOccupant() {
+  if (host_.take_busy_gpus || device_.profile().is_cpu()) return;
+  v1::ChildRequest request;
+  *request.mutable_utilization() = device_;
+  double share = 0;
+  try {
+    const Answer answer = Child(host_.scratch.children_directory()).Call(request, 10);
+    if (answer.reply) share = answer.reply->utilization();
+  } catch (const std::exception& error) {
+    spdlog::warn("cannot tell whether {} is in use: {}", device_.id(), error.what());
   }
-  Answer answer = runner_->Await(kStartSeconds);
-  if (!answer.reply || !answer.reply->has_opened()) return answer;
-  if (harness_->failed) {
-    answer.reply->set_error("a known-good kernel does not compile: " + harness_->failed->detail());
-    harness_.reset();
-    compilers_.Forget(HarnessModule(), device_.profile());
-    return answer;
-  }
-  v1::ChildRequest probe;
-  *probe.mutable_probe()->mutable_harness() = harness_->binary;
-  return runner_->Call(probe, kStartSeconds);
+  Report(status().broken(),
+         share < kOccupiedShare
+             ? ""
+             : fmt::format("left alone, since another program keeps it {:.0f}% busy; "
+                           "--take-busy-gpus would use it anyway",
+                           100 * share));
 }
 
-std::optional<std::string> Station::StartRunner(int attempts) {
-  for (int attempt = 1;; ++attempt) {
-    Answer answer;
-    try {
-      answer = TryRunner();
-    } catch (const std::exception& error) {
-      runner_.reset();
-      return fmt::format("cannot start a runner: {}", error.what());
-    }
-    if (answer.reply && answer.reply->has_probe_seconds() && !IsFatal(answer.words)) {
-      probe_seconds_ = answer.reply->probe_seconds();
-      SetBroken("");
-      return std::nullopt;
-    }
-    runner_.reset();
-    const std::string detail = Classify(answer, false).detail;
-    if (answer.reply && answer.reply->has_out_of_memory()) {
-      return fmt::format("{} has no free memory: {}", device_.id(), detail);
-    }
-    if (attempt == attempts) {
-      SetBroken(detail);
-      return fmt::format("{} is broken: {}", device_.id(), detail);
-    }
-    std::this_thread::sleep_for(Seconds(0.25 * attempt * attempt));
-  }
+Station::Obstacle Station::Restart(int attempts) {
+  const auto trouble = runner_.Restart(attempts);
+  idle_.emplace();
+  if (!trouble) pace_.IsUsual(runner_.last_probe().canary_us());
+  if (!trouble || trouble->is_broken) Report(trouble ? trouble->words : "", "");
+  if (!trouble) return std::nullopt;
+  return fmt::format("{} {}{}", device_.id(), trouble->is_broken ? "is broken: " : "",
+                     trouble->words);
 }
 
-std::optional<std::string> Station::EnsureRunner() {
-  if (runner_ && runner_->usable() && runner_->requests() < kRequestsPerRunner) return std::nullopt;
-  if (const std::string broken = status().broken(); !broken.empty()) {
-    return fmt::format("{} is broken: {}", device_.id(), broken);
+Station::Obstacle Station::GetReady(bool probe_afresh) {
+  const auto is_withdrawn = [&] {
+    return !status().broken().empty() || !status().occupied().empty();
+  };
+  if (!is_withdrawn() && (!idle_ || idle_->seconds() > kQuietSeconds)) LookForOccupant();
+  if (is_withdrawn()) {
+    const v1::WorkerStatus::Device now = status();
+    return fmt::format("{} is {}", device_.id(),
+                       now.broken().empty() ? now.occupied() : "broken: " + now.broken());
   }
-  return StartRunner(3);
+  if (probe_afresh || !runner_.is_ready()) {
+    if (auto obstacle = Restart(3)) return obstacle;
+  }
+  return AwaitUsualPace();
+}
+
+Station::Obstacle Station::AwaitUsualPace() {
+  // Other programs always share a CPU.
+  if (device_.profile().is_cpu()) return std::nullopt;
+  for (const double pause : {0.0, 0.02, 0.2, kQuietSeconds}) {
+    if (!pace_.is_slow()) return std::nullopt;
+    std::this_thread::sleep_for(Seconds(pause));
+    if (pause == kQuietSeconds) LookForOccupant();
+    if (!status().occupied().empty()) break;
+    // Over and over, since a device that has idled needs work to raise its clocks.
+    for (const Stopwatch probing; pace_.is_slow() && probing.seconds() < 0.1;) {
+      if (!runner_.Probe()) return Restart(3);
+      pace_.IsUsual(runner_.last_probe().canary_us());
+    }
+    idle_.emplace();
+  }
+  if (!pace_.is_slow()) return std::nullopt;
+  return fmt::format("{} is throttled, or busy with another program's kernels", device_.id());
 }
 
 v1::LeaseResult Station::Run(const v1::ChildRequest& request, const std::atomic<bool>& revoked) {
-  return thread_.Run([&] { return revoked ? Decline("revoked") : RunHere(request); });
+  return thread_.Run([&] {
+    if (revoked) return Decline("revoked");
+    std::variant<std::shared_lock<std::shared_mutex>, std::unique_lock<std::shared_mutex>> floor;
+    if (request.run().lease().suspect()) {
+      floor = host_.floor.Take();
+    } else {
+      floor = host_.floor.Share();
+    }
+    const Stopwatch stopwatch;
+    v1::LeaseResult result = RunHere(request);
+    result.set_device_seconds(stopwatch.seconds());
+    return result;
+  });
 }
 
 v1::LeaseResult Station::RunHere(const v1::ChildRequest& request) {
-  for (bool is_retry = false;; is_retry = true) {
-    if (const auto trouble = EnsureRunner()) return Decline(*trouble);
-    const Answer answer = runner_->Call(request, kStartSeconds);
-    if (answer.reply && answer.reply->has_result() && !IsFatal(answer.words)) {
+  const v1::Lease& lease = request.run().lease();
+  constexpr int kMaxAttempts = 4;
+  bool has_faulted = false;
+  for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
+    if (const auto obstacle = GetReady(lease.suspect() && attempt == 0)) return Decline(*obstacle);
+    host_.starting(lease.id());
+    const Answer answer = runner_.Call(request);
+    idle_.emplace();
+    if (!answer.reply || !answer.reply->has_result() || IsFatal(answer.words)) {
+      if (auto result = Judge(answer, std::exchange(has_faulted, true))) return *result;
+    } else if (!answer.reply->result().has_passed() || pace_.IsUsual(answer.reply->canary_us()) ||
+               device_.profile().is_cpu()) {
       return answer.reply->result();
+    } else {
+      spdlog::info("{} ran slowly, so a lease is measured again", device_.id());
     }
+  }
+  return Decline(device_.id() + " does not keep a steady speed");
+}
 
-    const Ending ending = Classify(answer, device_.profile().is_cpu());
-    spdlog::debug("{}: the runner is replaced: {}", device_.id(), ending.detail);
-    if (const auto trouble = StartRunner(3)) return Decline(*trouble);
-
-    const bool is_out_of_memory = answer.reply && answer.reply->has_out_of_memory();
-    const bool has_culprit = answer.phase.culprit_case() != v1::Phase::CULPRIT_NOT_SET &&
-                             !is_out_of_memory && !(answer.reply && answer.reply->has_error());
-    if (!is_retry && (!has_culprit || ending.doubtful)) continue;
-    if (!has_culprit) {
-      return Decline(fmt::format("{} {}: {}", device_.id(),
-                                 is_out_of_memory ? "has no free memory" : "failed",
-                                 ending.detail));
-    }
-    // The probe takes about a millisecond on a device that is ours alone.
-    if (ending.outcome == v1::OUTCOME_TIMEOUT &&
-        probe_seconds_ > std::max(answer.phase.seconds() / 4, 0.1)) {
-      return Decline(fmt::format("{} is busy with another program's kernels", device_.id()));
-    }
-    v1::LeaseResult result;
-    if (answer.phase.has_entry()) result.mutable_failed()->set_entry(answer.phase.entry());
-    result.mutable_failed()->set_outcome(ending.outcome);
-    result.mutable_failed()->set_detail(ending.detail);
+std::optional<v1::LeaseResult> Station::Judge(const Answer& answer, bool is_retry) {
+  const Ending ending = Classify(answer, device_.profile().is_cpu());
+  spdlog::debug("{}: the runner is replaced: {}", device_.id(), ending.detail);
+  const bool is_out_of_memory = answer.reply && answer.reply->has_out_of_memory();
+  const bool has_culprit = answer.phase.culprit_case() != v1::Phase::CULPRIT_NOT_SET &&
+                           !is_out_of_memory && !(answer.reply && answer.reply->has_error());
+  if (const auto obstacle = Restart(3)) {
+    v1::LeaseResult result = Decline(*obstacle);
+    result.mutable_declined()->set_broke_device(has_culprit && !status().broken().empty());
     return result;
   }
+  if (!is_retry && (!has_culprit || ending.doubtful)) return std::nullopt;
+  if (!has_culprit) {
+    return Decline(fmt::format("{} {}: {}", device_.id(),
+                               is_out_of_memory ? "has no free memory" : "failed", ending.detail));
+  }
+  // The probe takes about a millisecond on a device that is ours alone.
+  if (ending.outcome == v1::OUTCOME_TIMEOUT &&
+      runner_.last_probe().probe_seconds() > std::max(answer.phase.seconds() / 4, 0.1)) {
+    return Decline(fmt::format("{} is busy with another program's kernels", device_.id()));
+  }
+  v1::LeaseResult result;
+  if (answer.phase.has_entry()) result.mutable_failed()->set_entry(answer.phase.entry());
+  result.mutable_failed()->set_outcome(ending.outcome);
+  result.mutable_failed()->set_detail(ending.detail);
+  return result;
 }
 
 }  // namespace tuner

@@ -2,60 +2,73 @@
 
 #include <atomic>
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <string>
 
-#include "common/base/stopwatch.h"
 #include "tuner/v1/status.pb.h"
-#include "worker/daemon/compilers.h"
+#include "worker/daemon/floor.h"
+#include "worker/daemon/pace.h"
+#include "worker/daemon/runner_child.h"
 
 namespace tuner {
 
 v1::LeaseResult Decline(const std::string& reason);
 
-// One device and its runner child. It replaces the runner after any fault, proves with a known-good
-// kernel that the device still works, and only then blames a program. Thread-safe.
+// One device and its queue of leases. It lets a result through only if the device was sound: it
+// blames a program for a fault once a known-good kernel has run, and keeps a time only if a known
+// kernel took its usual time. Thread-safe.
 class Station {
  public:
-  // `changed` is called when the device breaks or recovers.
-  Station(v1::DeviceInfo device, const fs::path& lock_directory, Scratch& scratch,
-          Compilers& compilers, std::function<void()> changed);
+  struct Host {
+    fs::path lock_directory;
+    bool take_busy_gpus;
+    Scratch& scratch;
+    Compilers& compilers;
+    Floor& floor;
+    // Called when the device's status changes, and before a lease reaches it.
+    std::function<void()> changed;
+    std::function<void(uint64_t lease)> starting;
+  };
+
+  Station(v1::DeviceInfo device, Host host);
 
   const v1::DeviceInfo& device() const { return device_; }
   v1::WorkerStatus::Device status() const;
 
-  // Starts a runner in the background if there is none, so that it is ready when a compile is.
+  // Gets ready in the background, the first time, so as to be ready when a compile is.
   void Warm();
   // Waits its turn, and declines if `revoked` is set by then.
   v1::LeaseResult Run(const v1::ChildRequest& request, const std::atomic<bool>& revoked);
-  // Now and then tries a broken device again: a reset may have cured it.
+  // Now and then looks again at a device that is broken or occupied.
   void Tick();
 
  private:
+  // Why the device cannot take a lease now, if it cannot.
+  using Obstacle = std::optional<std::string>;
+
   // These run on the station's own thread.
   v1::LeaseResult RunHere(const v1::ChildRequest& request);
-  // Why there is no runner, or nothing if one is ready.
-  std::optional<std::string> EnsureRunner();
-  std::optional<std::string> StartRunner(int attempts);
-  Answer TryRunner();
-  void SetBroken(const std::string& reason);
+  // Nothing if the lease deserves another attempt.
+  std::optional<v1::LeaseResult> Judge(const Answer& answer, bool is_retry);
+  Obstacle GetReady(bool probe_afresh);
+  Obstacle Restart(int attempts);
+  Obstacle AwaitUsualPace();
+  void LookForOccupant();
+  void Report(const std::string& broken, const std::string& occupied);
 
   const v1::DeviceInfo device_;
-  v1::ChildRequest open_;
-  Scratch& scratch_;
-  Compilers& compilers_;
-  const std::function<void()> changed_;
+  const Host host_;
 
   // For the station's thread alone.
-  std::shared_ptr<const Compiled> harness_;
-  std::unique_ptr<Child> runner_;
-  double probe_seconds_ = 0;
+  RunnerChild runner_;
+  Pace pace_;
+  // Since our own kernels last ran, if any have.
+  std::optional<Stopwatch> idle_;
 
   // Guards the two below.
   mutable std::mutex mutex_;
-  std::string broken_;
-  Stopwatch since_last_try_;
+  v1::WorkerStatus::Device status_;
+  Stopwatch since_last_look_;
 
   std::atomic<bool> warmed_ = false;
   ThreadPool thread_{1};

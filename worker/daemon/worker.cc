@@ -31,8 +31,15 @@ Worker::Worker(const WorkerOptions& options)
       threads_(capacity_) {
   for (const v1::WorkerStatus::Device& device : host_.devices()) {
     const v1::DeviceInfo& info = device.info();
-    stations_.try_emplace(info.id(), info, options.lock_directory, scratch_, compilers_,
-                          [this] { connection_.Announce(); });
+    stations_.try_emplace(
+        info.id(), info,
+        Station::Host{.lock_directory = options.lock_directory,
+                      .take_busy_gpus = options.take_busy_gpus,
+                      .scratch = scratch_,
+                      .compilers = compilers_,
+                      .floor = floor_,
+                      .changed = [this] { connection_.Announce(); },
+                      .starting = [this](uint64_t lease) { connection_.Start(lease); }});
     spdlog::info("serving {}: {} ({})", info.id(), info.profile().name(), info.toolchain());
   }
   if (stations_.empty()) {

@@ -19,6 +19,7 @@ struct WorkerOptions {
   int compilers = 1;
   double compile_timeout_seconds = 120;
   fs::path lock_directory = "/dev/shm";
+  bool take_busy_gpus = false;
 };
 
 // The daemon: it takes leases from one server and performs each on a thread of its own. It is never
@@ -47,6 +48,7 @@ class Worker {
   const v1::WorkerStatus host_;
   const uint32_t capacity_;
   Compilers compilers_;
+  Floor floor_;
   std::map<std::string, Station> stations_;
   std::atomic<bool> draining_ = false;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <string>
 #include <vector>
@@ -25,6 +26,13 @@ struct ConfigHash {
         {reinterpret_cast<const char*>(config.data()), config.size() * sizeof(uint32_t)});
   }
 };
+
+// Nothing for a string.
+inline std::optional<double> ToNumber(const Value& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<double>(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  return std::nullopt;
+}
 
 // A random index below `count`. Unlike the standard distributions, it is the same everywhere.
 inline size_t RandomIndex(Rng& rng, size_t count) { return rng() % count; }

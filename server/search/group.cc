@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kListingSteps = 10'000;
 constexpr uint64_t kCountingSteps = 600'000;
 constexpr uint64_t kEstimatingSteps = 200'000;
-constexpr uint64_t kRepairSteps = 300;
+constexpr uint64_t kRepairSteps = 150;
 constexpr uint64_t kSearchSteps = 30'000'000;
 constexpr size_t kMaxPrefixes = 1 << 18;
 constexpr int kUniformDraws = 24;
@@ -40,11 +40,12 @@ Group::Witness Group::FindWitness(std::span<const Parameter> parameters, const P
   return {found ? std::optional(walker.config()) : std::nullopt, walker.steps(), walker.finished()};
 }
 
-Group::Group(std::span<const Parameter> parameters, Plan plan, const Witness& witness)
-    : parameters_(parameters), plan_(std::move(plan)), witness_(*witness.config) {
+Group::Group(std::span<const Parameter> parameters, Plan plan, Witness witness)
+    : parameters_(parameters), plan_(std::move(plan)), witness_(std::move(witness)) {
   // Where one solution is dear, listing them all may be cheaper than a few samples.
   const bool listed = !plan_.front().column.empty();
-  ListPrefixes(listed ? kSearchSteps : std::clamp(20 * witness.steps, kListingSteps, kSearchSteps));
+  ListPrefixes(listed ? kSearchSteps
+                      : std::clamp(20 * witness_.steps, kListingSteps, kSearchSteps));
 }
 
 void Group::ListPrefixes(uint64_t step_limit) {
@@ -107,7 +108,7 @@ double Group::EstimateCount() const {
 bool Group::Contains(const Config& config) const {
   Walker walker(parameters_, plan_);
   for (size_t d = 0; d < plan_.size(); ++d) {
-    if (!walker.Try(d, config[plan_[d].parameter])) return false;
+    if (!walker.TryExactly(d, config[plan_[d].parameter])) return false;
   }
   return true;
 }
@@ -125,13 +126,14 @@ void Group::Sample(Rng& rng, Config& config) const {
   };
   for (int draw = 0; draw < kUniformDraws; ++draw) {
     size_t d = start();
-    while (d < plan_.size() && walker.Try(d, RandomIndex(rng, plan_[d].count))) ++d;
+    while (d < plan_.size() && walker.TryExactly(d, RandomIndex(rng, plan_[d].count))) ++d;
     if (d == plan_.size()) return CopyOwn(walker.config(), config);
   }
-  CopyOwn(Dive(walker, rng, start) ? walker.config() : witness_, config);
+  CopyOwn(Dive(walker, rng, start) ? walker.config() : *witness_.config, config);
 }
 
 bool Group::Repair(size_t pinned, Rng& rng, Config& config) const {
+  if (Contains(config)) return true;
   Walker walker(parameters_, plan_);
   walker.Restart({&rng, &config, pinned});
   if (!walker.Next(plan_.size() + kRepairSteps)) return false;

@@ -22,9 +22,10 @@ class Group {
   static Witness FindWitness(std::span<const Parameter> parameters, const Plan& plan);
 
   // `parameters` must outlive it, and `witness` must have a config.
-  Group(std::span<const Parameter> parameters, Plan plan, const Witness& witness);
+  Group(std::span<const Parameter> parameters, Plan plan, Witness witness);
 
   const Plan& plan() const { return plan_; }
+  uint64_t sample_steps() const { return depth_ == plan_.size() ? depth_ : witness_.steps; }
 
   // Nothing if counting would take long.
   std::optional<double> Count() const;
@@ -43,7 +44,7 @@ class Group {
 
   std::span<const Parameter> parameters_;
   Plan plan_;
-  Config witness_;
+  Witness witness_;
   // `prefix_count_` rows of `depth_` value indices: all that pass the first `depth_` levels.
   std::vector<uint32_t> prefixes_;
   size_t prefix_count_ = 1;

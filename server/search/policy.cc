@@ -1,5 +1,6 @@
 #include "server/search/policy.h"
 
+#include "server/search/model_policy.h"
 #include "server/search/untried.h"
 
 namespace tuner {
@@ -29,6 +30,8 @@ class BlindPolicy : public Policy {
 }  // namespace
 
 std::unique_ptr<Policy> MakePolicy(std::shared_ptr<const Space> space, PolicyOptions options) {
+  if (options.kind == PolicyKind::kModel)
+    return std::make_unique<ModelPolicy>(std::move(space), std::move(options));
   return std::make_unique<BlindPolicy>(std::move(space), options);
 }
 

@@ -80,12 +80,6 @@ std::string EvaluationHint(std::span<const Parameter> parameters, const Constrai
                    alone ? "" : " and those before it", EvaluationHint(parameters, culprit));
 }
 
-bool IntegerEqualsReal(const Value& a, const Value& b) {
-  const auto* integer = std::get_if<int64_t>(&a);
-  const auto* real = std::get_if<double>(&b);
-  return integer && real && static_cast<double>(*integer) == *real;
-}
-
 }  // namespace
 
 Space::Space(std::vector<Parameter> parameters, std::vector<Constraint> constraints) {
@@ -150,11 +144,9 @@ std::optional<Config> Space::Find(std::span<const Value> values) const {
   for (size_t p = 0; p < values.size(); ++p) {
     const std::vector<Value>& choices = parameters()[p].values;
     auto found = std::ranges::find(choices, values[p]);
-    if (found == choices.end()) {
-      found = std::ranges::find_if(choices, [&](const Value& choice) {
-        return IntegerEqualsReal(choice, values[p]) || IntegerEqualsReal(values[p], choice);
-      });
-    }
+    // 2 and 2.0 are the same number.
+    if (found == choices.end() && ToNumber(values[p]))
+      found = std::ranges::find(choices, ToNumber(values[p]), ToNumber);
     if (found == choices.end()) return std::nullopt;
     config.push_back(found - choices.begin());
   }
@@ -165,6 +157,12 @@ Config Space::Sample(Rng& rng) const {
   Config config(parameters().size());
   for (const Group& group : state_->groups) group.Sample(rng, config);
   return config;
+}
+
+uint64_t Space::sample_steps() const {
+  uint64_t steps = 1;
+  for (const Group& group : state_->groups) steps += group.sample_steps();
+  return steps;
 }
 
 std::optional<Config> Space::Mutate(const Config& config, size_t parameter, uint32_t index,

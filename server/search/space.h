@@ -48,6 +48,8 @@ class Space {
 
   // Uniform, unless valid configurations are so rare that they have to be searched for.
   Config Sample(Rng& rng) const;
+  // Roughly how many values Sample has to try.
+  uint64_t sample_steps() const;
   // A valid configuration near the valid `config` in which `parameter` has its `index`th value.
   // Other parameters change only where they must. Nothing if a short search finds none.
   std::optional<Config> Mutate(const Config& config, size_t parameter, uint32_t index,

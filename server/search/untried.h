@@ -15,6 +15,7 @@ class Untried {
       : space_(std::move(space)), cursor_(*space_) {}
 
   bool Has(const Config& valid) const { return !taken_.contains(valid); }
+  size_t taken() const { return taken_.size(); }
   void Take(const Config& config) { taken_.insert(config); }
 
   // These take one, or return nothing if none is left.

@@ -86,7 +86,7 @@ void Walker::Set(size_t depth, uint32_t index) {
   positions_[depth].last_row = last - rows;
 }
 
-bool Walker::Try(size_t depth, uint32_t index) {
+bool Walker::TryExactly(size_t depth, uint32_t index) {
   ++steps_;
   Set(depth, index);
   const Level& level = levels_[depth];
@@ -94,10 +94,14 @@ bool Walker::Try(size_t depth, uint32_t index) {
   for (const Expression& constraint : level.complete) {
     if (!constraint.Holds(values_)) return false;
   }
-  for (const Expression& constraint : level.partial) {
-    if (!constraint.MayHold(values_, open_)) return false;
-  }
   return true;
+}
+
+bool Walker::Try(size_t depth, uint32_t index) {
+  return TryExactly(depth, index) &&
+         std::ranges::all_of(levels_[depth].partial, [&](const Expression& constraint) {
+           return constraint.MayHold(values_, open_);
+         });
 }
 
 }  // namespace tuner

@@ -32,7 +32,9 @@ class Walker {
   // Gives a level its `index`th value, and says whether its checks pass. Every level before it
   // must have passed; those after it become open.
   bool Try(size_t depth, uint32_t index);
-  // The same without the constraints' checks, for a value known to pass.
+  // The same without bounding constraints, which is of no use when the later values are given.
+  bool TryExactly(size_t depth, uint32_t index);
+  // The same without any check, for a value known to pass.
   void Set(size_t depth, uint32_t index);
 
   // Parameters outside the levels are 0.

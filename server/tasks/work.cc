@@ -120,6 +120,7 @@ std::string NameOf(const v1::Work& work) {
 std::string Identity(const v1::Work& work) {
   v1::Work bare = work;
   bare.clear_weight();
+  bare.clear_device();
   ClearPlaces(bare);
   return Hash(bare.SerializeAsString());
 }

@@ -60,18 +60,21 @@ std::unique_ptr<Connection> LocalServer::TryAttach() const {
 }
 
 std::unique_ptr<Connection> LocalServer::AttachOrStart() {
-  // One that died since the last call says nothing about the next.
-  Reap();
+  // How one from an earlier call ends says nothing about the next.
+  bool is_new = false;
   const auto began = Clock::now();
   while (true) {
     if (auto connection = TryAttach()) return connection;
     const std::optional<int> status = Reap();
-    if (status && !LostARace(*status)) FailWithLog(*status);
+    if (is_new && status && !LostARace(*status)) FailWithLog(*status);
     if (Clock::now() - began > kPatience) {
       throw Error("the server that has {} open does not answer; see {}", database_.string(),
                   log_.string());
     }
-    if (!child_ && !status) Start();
+    if (!child_ && !status) {
+      Start();
+      is_new = true;
+    }
     Sleep(kPoll + std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - began) / 20);
   }
 }

@@ -197,11 +197,30 @@ void Job::Settle() {
                          (options.seconds() > 0 && seconds >= options.seconds()))) {
     budget_spent_ = true;
     for (TaskRun* task : tasks_) task->EndSearch();
+  } else if (!budget_spent_ && options.seconds() > 0) {
+    EndSearchesInTurn(options.seconds() - seconds);
   }
   if (std::ranges::any_of(tasks_, &TaskRun::is_running)) return;
   const auto failed = std::ranges::count(status_.tasks(), v1::STATE_FAILED, &v1::TaskStatus::state);
   if (failed == 0) return Stop(v1::STATE_DONE);
   Stop(v1::STATE_FAILED, fmt::format("{} of {} tasks failed", failed, status_.tasks_size()));
+}
+
+// Playoffs need the device and trials mostly the compilers. So as time runs out the tasks with
+// least to gain go to their playoffs one by one, while the rest keep the compilers busy.
+void Job::EndSearchesInTurn(double seconds_left) {
+  constexpr double kPlayoffSeconds = 0.2;
+  const double closing_seconds = spec_.options().seconds() / 10;
+  // On a CPU the compilers would disturb the playoffs.
+  if (seconds_left > closing_seconds || status_.tasks(0).device().profile().is_cpu()) return;
+  std::vector<TaskRun*> searching;
+  std::ranges::copy_if(tasks_, std::back_inserter(searching),
+                       [](const TaskRun* task) { return task->Gain().has_value(); });
+  const double interval =
+      std::min(kPlayoffSeconds, closing_seconds / static_cast<double>(tasks_.size()));
+  if (static_cast<double>(searching.size()) > 1 + seconds_left / interval) {
+    (*std::ranges::min_element(searching, {}, &TaskRun::Gain))->EndSearch();
+  }
 }
 
 void Job::Stop(v1::State state, const std::string& message) {

@@ -50,6 +50,7 @@ class Job {
   void Introduce();
   void ShareResults(const TaskRun& task);
   void Settle();
+  void EndSearchesInTurn(double seconds_left);
   void Save();
 
   Store& store_;

@@ -11,7 +11,7 @@ namespace tuner {
 namespace {
 
 v1::WorkerStatus DescribeHost(const WorkerOptions& options, const Scratch& scratch) {
-  v1::WorkerStatus host = SurveyHost(options.devices, scratch.children_directory());
+  v1::WorkerStatus host = SurveyHost(options.devices, scratch);
   host.set_name(options.name);
   host.set_version(std::string(kVersion));
   host.set_pid(getpid());
@@ -23,10 +23,12 @@ v1::WorkerStatus DescribeHost(const WorkerOptions& options, const Scratch& scrat
 
 Worker::Worker(const WorkerOptions& options)
     : connection_(options.server),
-      scratch_([this](const std::string& hash) { return connection_.Download(hash); }),
+      scratch_([this](const std::string& hash) { return connection_.Download(hash); },
+               options.sandbox),
       host_(DescribeHost(options, scratch_)),
-      // One for each compiler, one on each device and one ready for it, and two on their way.
-      capacity_(options.compilers + 2 * host_.devices_size() + 2),
+      // One for each compiler, one on each device and one ready for it. The rest keep the compilers
+      // busy while a playoff or a fault holds up a device.
+      capacity_(options.compilers * 3 / 2 + 2 * host_.devices_size() + 2),
       compilers_(scratch_, options.compilers, options.compile_timeout_seconds),
       threads_(capacity_) {
   for (const v1::WorkerStatus::Device& device : host_.devices()) {
@@ -41,6 +43,10 @@ Worker::Worker(const WorkerOptions& options)
                       .changed = [this] { connection_.Announce(); },
                       .starting = [this](uint64_t lease) { connection_.Start(lease); }});
     spdlog::info("serving {}: {} ({})", info.id(), info.profile().name(), info.toolchain());
+  }
+  for (const std::string& line : host_.confinement()) {
+    const bool is_missing = line.find("NOT in force") != std::string::npos;
+    spdlog::log(is_missing ? spdlog::level::warn : spdlog::level::debug, "sandbox: {}", line);
   }
   if (stations_.empty()) {
     spdlog::info("no device: this worker only compiles");

@@ -1,6 +1,7 @@
 // Builds and enumerates the space of a T1 file, for enumeration.py. Prints the number of valid
 // configurations and the milliseconds that it took, parsing the expressions included.
 
+#include <deque>
 #include <nlohmann/json.hpp>
 
 #include "bench/search/stopwatch.h"
@@ -32,7 +33,7 @@ void Report(const fs::path& path) {
   const nlohmann::json job = nlohmann::json::parse(ReadFile(path));
   size_t count = 0;
   // The peer keeps every configuration, so this does too.
-  std::vector<uint32_t> table;
+  std::deque<uint32_t> table;
   const double milliseconds = Milliseconds([&] {
     BuildSpace(job.at("ConfigurationSpace")).Enumerate([&](const Config& config) {
       table.insert(table.end(), config.begin(), config.end());

@@ -7,46 +7,13 @@ winners' times repeat in new processes.
 import os
 import statistics
 import subprocess
-import threading
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from cudnn_convolutions import time_cudnn
-from harness import Json, Tuner, daemons, empty_store, parser, report
-
-
-def resident_mib(pid: int) -> float:
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
-def tune_watching_memory(tuner: Tuner, *arguments: object) -> Json:
-    import pynvml
-
-    pynvml.nvmlInit()
-    gpu = pynvml.nvmlDeviceGetHandleByIndex(0)
-    samples: list[tuple[float, float, float]] = []
-    done = threading.Event()
-    with daemons(tuner) as (server, worker):
-
-        def sample() -> None:
-            while not done.wait(1):
-                used = pynvml.nvmlDeviceGetMemoryInfo(gpu).used / 2**20
-                samples.append((resident_mib(server), resident_mib(worker), used))
-
-        sampler = threading.Thread(target=sample)
-        sampler.start()
-        try:
-            job = tuner.tune(*arguments)
-        finally:
-            done.set()
-            sampler.join()
-    print(f"MiB in use after each fifth of {job['trials']} trials")
-    for column, name in enumerate(["server", "daemon", "GPU"]):
-        fifths = [samples[max(len(samples) * k // 5 - 3, 0)][column] for k in range(1, 6)]
-        print(f"  {name:<8}" + "".join(f"{mib:9.1f}" for mib in fifths))
-    return job
+from harness import empty_store, parser, report
+from memory import tune_watching_memory
 
 
 def main() -> None:

@@ -102,6 +102,7 @@ std::vector<Value> DefaultValues(const v1::KernelJob& job, std::vector<Parameter
   }
   const std::string& where = job.defaults().empty() ? job.where() : job.defaults(0).where();
   std::vector<Value> values;
+  values.reserve(parameters.size());
   for (const Parameter& parameter : parameters) values.push_back(parameter.values.front());
   for (const Constraint& constraint : constraints) {
     const auto is_fixed = [&](int index) { return parameters[index].values.size() == 1; };

@@ -158,6 +158,7 @@ TEST(Reference, OneThatAnythingWouldMatchFailsTheTaskUnlessDeclared) {
 TEST(Reference, OneThatIsBrokenFailsTheTaskWithTheCause) {
   const Sandbox sandbox;
   EXPECT_THAT(FailureOf(sandbox, {.body = ""}), HasSubstr("never writes y"));
+  EXPECT_THAT(FailureOf(sandbox, {.body = "y[i] = 0;", .n = 1}), HasSubstr("whatever the inputs"));
   EXPECT_THAT(FailureOf(sandbox, {.body = "y[i] += x[i];"}), HasSubstr("read_write"));
   EXPECT_THAT(FailureOf(sandbox, {.body = "y[i] = x[i + 1];"}),
               HasSubstr("reads outside its inputs"));

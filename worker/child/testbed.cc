@@ -32,6 +32,12 @@ std::optional<uint32_t> Pattern(Surroundings surroundings, v1::Buffer::Role role
   }
 }
 
+std::string Flaw(const v1::Buffer& spec, std::string_view what, std::string_view allowance) {
+  return fmt::format(
+      "{}, so a broken candidate could match it; if that is meant, give {} `allow: [{}]`", what,
+      spec.name(), allowance);
+}
+
 }  // namespace
 
 Testbed::Testbed(Harness& harness, Watchdog& watchdog, const v1::ChildRequest::Run& request)
@@ -124,14 +130,9 @@ std::optional<std::string> Testbed::FindFlaw(bool finiteness_only) {
   const Readings readings = harness_.Collect();
   for (const auto& [spec, index] : surveys) {
     const auto [unwritten, non_finite, varied, unused] = readings[index];
-    const auto flaw = [&, spec = spec](std::string_view what, std::string_view allowance) {
-      return fmt::format(
-          "{}, so a broken candidate could match it; if that is meant, give {} "
-          "`allow: [{}]`",
-          what, spec->name(), allowance);
-    };
     if (non_finite > 0 && !spec->allow().non_finite()) {
-      return flaw(
+      return Flaw(
+          *spec,
           fmt::format("{} of {} elements of {} are NaN or have overflowed (a kernel that adds "
                       "to its output needs access: read_write)",
                       non_finite, spec->count(), spec->name()),
@@ -142,41 +143,51 @@ std::optional<std::string> Testbed::FindFlaw(bool finiteness_only) {
       return fmt::format("it never writes {}, or only adds to it, which needs access: read_write",
                          spec->name());
     if (unwritten > 0 && !spec->allow().unwritten()) {
-      return flaw(fmt::format("it leaves {} of {} elements of {} unwritten", unwritten,
+      return Flaw(*spec,
+                  fmt::format("it leaves {} of {} elements of {} unwritten", unwritten,
                               spec->count(), spec->name()),
                   "unwritten");
     }
     if (varied == 0 && spec->count() >= kFewElements && !spec->allow().constant()) {
-      return flaw(fmt::format("every element of {} has the same value", spec->name()), "constant");
+      return Flaw(*spec, fmt::format("every element of {} has the same value", spec->name()),
+                  "constant");
     }
   }
   return std::nullopt;
 }
 
-// A lone sum can cancel to almost nothing on one draw. Other draws show its usual size.
+// One draw says too little of a small output: a lone sum can cancel to almost nothing, and a lone
+// value is always constant. Other draws show its usual size, and whether it varies.
 void Testbed::MeasureSmallOutputs() {
-  std::map<Operand*, std::vector<std::string>> draws;
+  std::map<Operand*, std::vector<double>> draws;
   for (Operand& operand : operands_) {
-    if (operand.is_compared() && operand.comparison().use_neighbours &&
-        operand.spec().count() < kFewElements) {
+    // An integer, such as a flag or a count, is often the same on every draw.
+    const v1::Buffer& spec = operand.spec();
+    if (operand.is_compared() && spec.count() < kFewElements && IsReal(spec.type()))
       draws[&operand];
-    }
   }
   if (draws.empty()) return;
   for (uint64_t round = 1; round <= 5; ++round) {
     ComputeExpected({.seed = seed_ - round});
-    for (auto& [operand, outputs] : draws) outputs.push_back(operand->ReadExpected());
-  }
-  for (const auto& [operand, outputs] : draws) {
-    std::vector<double> sizes;
-    for (const std::string& output : outputs) {
+    for (auto& [operand, values] : draws) {
+      const std::string output = operand->ReadExpected();
       for (uint64_t i = 0; i < operand->spec().count(); ++i) {
-        const double size = std::abs(DecodeElement(operand->spec().type(), output, i));
-        sizes.push_back(std::isfinite(size) ? size : 0);
+        values.push_back(DecodeElement(operand->spec().type(), output, i));
       }
     }
+  }
+  for (auto& [operand, values] : draws) {
+    if (std::ranges::count(values, values.front()) == std::ssize(values) &&
+        !operand->spec().allow().constant()) {
+      throw Failure(
+          v1::OUTCOME_WRONG_RESULT,
+          Flaw(operand->spec(), operand->spec().name() + " has the same value whatever the inputs",
+               "constant"));
+    }
     Comparison comparison = operand->comparison();
-    comparison.absolute = comparison.relative * static_cast<float>(Median(sizes));
+    if (!comparison.use_neighbours) continue;
+    for (double& value : values) value = std::isfinite(value) ? std::abs(value) : 0;
+    comparison.absolute = comparison.relative * static_cast<float>(Median(values));
     operand->set_comparison(comparison);
   }
 }

@@ -30,6 +30,9 @@ struct Options {
   uint32_t in_flight = 1;
 
   bool hangs = false;
+
+  std::string older_than;
+  bool dry_run = false;
 };
 
 // Each is a command of docs/commands.md, and returns its exit status.
@@ -44,8 +47,14 @@ int ListTrials(const Options& options);
 int ListBest(const Options& options);
 int ListWorkers(const Options& options);
 
+int Join(const Options& options);
+int Health(const Options& options);
+
 int Check(const Options& options);
 int Doctor(const Options& options);
 int Replay(const Options& options);
+
+int Backup(const Options& options);
+int Prune(const Options& options);
 
 }  // namespace tuner

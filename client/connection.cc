@@ -79,7 +79,7 @@ v1::JobId Id(uint64_t job) {
 }  // namespace
 
 struct Connection::State {
-  explicit State(const std::string& address) : channel(Dial(address)), stub(channel) {}
+  explicit State(const Endpoint& endpoint) : channel(Dial(endpoint)), stub(channel) {}
 
   std::shared_ptr<grpc::Channel> channel;
   Stub stub;
@@ -89,17 +89,20 @@ struct Connection::State {
   v1::AttachResponse server;
 };
 
-Connection::Connection(const std::string& address) : state_(std::make_unique<State>(address)) {}
+Connection::Connection(const Endpoint& server) : state_(std::make_unique<State>(server)) {}
 
-std::unique_ptr<Connection> Connection::TryOpen(const std::string& address) {
+std::unique_ptr<Connection> Connection::TryOpen(const Endpoint& server,
+                                                const fs::path& database_lock) {
   // Never undone. gRPC would otherwise stop and join its threads with each last channel.
   grpc_init();
-  std::unique_ptr<Connection> connection(new Connection(address));
+  std::unique_ptr<Connection> connection(new Connection(server));
   State& state = *connection->state_;
 
   // A deadline would also end the stream, which has to stay open.
   auto greeting = std::async(std::launch::async, [&] {
-    state.attachment = state.stub.Attach(&state.attach_context, {});
+    v1::AttachRequest request;
+    request.set_database_lock(database_lock);
+    state.attachment = state.stub.Attach(&state.attach_context, request);
     return state.attachment->Read(&state.server);
   });
   const std::stop_callback on_stop(Interrupts(), [&] { state.attach_context.TryCancel(); });
@@ -107,15 +110,25 @@ std::unique_ptr<Connection> Connection::TryOpen(const std::string& address) {
   if (silent) state.attach_context.TryCancel();
   const bool greeted = greeting.get() && !silent;
   if (Interrupts().stop_requested()) throw Interrupted();
-  return greeted ? std::move(connection) : nullptr;
+  if (greeted) return connection;
+  try {
+    CheckStatus(std::exchange(state.attachment, nullptr)->Finish());
+  } catch (const RefusedError&) {
+    throw;
+  } catch (const Error&) {
+    // There are many ways for a server not to be there.
+  }
+  return nullptr;
 }
 
 Connection::~Connection() {
   state_->attach_context.TryCancel();
-  state_->attachment->Finish();
+  if (state_->attachment) state_->attachment->Finish();
 }
 
 const v1::AttachResponse& Connection::server() const { return state_->server; }
+
+const std::shared_ptr<grpc::Channel>& Connection::channel() const { return state_->channel; }
 
 void Connection::NeedWorker(const std::string& device) {
   v1::NeedWorkerRequest request;

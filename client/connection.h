@@ -5,7 +5,12 @@
 #include <string>
 
 #include "client/formats/input.h"
+#include "common/rpc/endpoint.h"
 #include "tuner/v1/tuner_service.pb.h"
+
+namespace grpc {
+class Channel;
+}
 
 namespace tuner {
 
@@ -16,11 +21,14 @@ class Connection {
   using Receiver = std::function<void(const Message&)>;
 
   // Attaches, which keeps a local server alive for as long as the object is. Returns null if no
-  // server answers.
-  static std::unique_ptr<Connection> TryOpen(const std::string& address);
+  // server answers, or if it does not hold `database_lock`, where that is given.
+  static std::unique_ptr<Connection> TryOpen(const Endpoint& server,
+                                             const fs::path& database_lock = {});
   ~Connection();
 
   const v1::AttachResponse& server() const;
+  // For the server's other services.
+  const std::shared_ptr<grpc::Channel>& channel() const;
 
   void NeedWorker(const std::string& device);
   v1::CheckResponse Check(const Input& input, const std::string& target, uint32_t samples);
@@ -41,7 +49,7 @@ class Connection {
  private:
   // Keeps gRPC's headers out of the commands.
   struct State;
-  explicit Connection(const std::string& address);
+  explicit Connection(const Endpoint& server);
 
   std::unique_ptr<State> state_;
 };

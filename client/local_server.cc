@@ -56,7 +56,7 @@ std::unique_ptr<Connection> LocalServer::TryAttach() const {
   const fs::path lock = DatabaseLockPath(database_);
   if (!fs::exists(lock)) return nullptr;
   const std::string address(Trim(ReadFile(lock), " \n"));
-  return address.empty() ? nullptr : Connection::TryOpen(address);
+  return address.empty() ? nullptr : Connection::TryOpen({address}, lock);
 }
 
 std::unique_ptr<Connection> LocalServer::AttachOrStart() {

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "client/cluster_commands.h"
 #include "client/commands.h"
 #include "client/formats/text.h"
 #include "client/option_values.h"
@@ -7,6 +8,7 @@
 #include "common/base/error.h"
 #include "common/base/version.h"
 #include "common/data/names.h"
+#include "common/rpc/logging.h"
 
 namespace tuner {
 namespace {
@@ -17,11 +19,14 @@ constexpr uint32_t kMaxSamples = 1000;
 class Command {
  public:
   Command(CLI::App& app, Options& options) : app_(app), options_(options) {
-    CLI::Option* server = Add("--server", "ADDR", "A running tuner-server, as unix:PATH",
+    CLI::Option* server = Add("--server", "ADDR", "A running tuner-server: unix:PATH or HOST:PORT",
                               [](Options& to, Text text) { to.location.server = text; });
+    CLI::Option* credential =
+        Add("--credential", "FILE", "For TCP (default: TUNER_CREDENTIAL, or what join saved)",
+            [](Options& to, Text text) { to.location.credential = text; });
     Add("--db", "FILE", "Work locally, on this database", [](Options& to, Text text) {
       to.location.database = text;
-    })->excludes(server);
+    })->excludes(server, credential);
   }
 
   Command& Input(const std::string& help = "A kernel job, or a log with MIOpenDriver lines") {
@@ -110,6 +115,21 @@ class Command {
     return *this;
   }
 
+  Command& Destination() {
+    Add("FILE", "", "The new database; its blobs go to FILE.blobs", [](Options& to, Text text) {
+      to.output = text;
+    })->required();
+    return *this;
+  }
+
+  Command& Age() {
+    Add("--older-than", "AGE", "Since the job ended, such as 30d or 12h",
+        [](Options& to, Text text) { to.older_than = text; })
+        ->required();
+    app_.add_flag("--dry-run", options_.dry_run, "Only count what would go");
+    return *this;
+  }
+
   Command& Hangs() {
     app_.add_flag("--hangs", options_.hangs, "Also run a kernel that outlasts its deadline");
     return *this;
@@ -135,6 +155,30 @@ class Command {
   Options& options_;
 };
 
+// Each runs as soon as the whole command line is parsed.
+CLI::App* AddClusterCommands(CLI::App& app, ClusterOptions& options) {
+  CLI::App* cluster = app.add_subcommand("cluster", "Make a cluster, and say who is in it");
+  cluster->require_subcommand(1);
+  const auto add = [&](const char* name, void (*run)(const ClusterOptions&), const char* help) {
+    CLI::App* command = cluster->add_subcommand(name, help);
+    command->add_option("DIR", options.directory.path, "The cluster's folder")->required();
+    return command->callback([&options, run] { run(options); });
+  };
+  CLI::App* init = add("init", InitCluster, "Make a CA, a server's certificate and credentials");
+  init->add_option("--address", options.address, "HOST:PORT, as others will dial it")->required();
+  init->add_option("--host", options.hosts, "Another name of the server; may be repeated")
+      ->allow_extra_args(false);
+  CLI::App* invite = add("invite", Invite, "Make one more credential");
+  invite->add_option("NAME", options.name, "Whom it is for")->required();
+  invite->add_option("--role", options.role, "worker, submitter, viewer or admin")->required();
+  invite->add_option("--output", options.output, "Where to write it (default: in DIR)");
+  add("revoke", Revoke, "End a credential, on a running server too")
+      ->add_option("NAME", options.name, "As \"cluster list\" shows it")
+      ->required();
+  add("list", ListMembers, "List the credentials");
+  return cluster;
+}
+
 int Run(int argc, char** argv) {
   CLI::App app("Tunes GPU kernels.", "tunectl");
   app.set_version_flag("--version", fmt::format("tunectl {}", kVersion));
@@ -158,10 +202,17 @@ int Run(int argc, char** argv) {
   add("workers", ListWorkers, "List the workers and their devices").Json();
   add("check", Check, "Validate a job and compile a sample, with no GPU").Input().Target().Json();
   add("doctor", Doctor, "Provoke each kind of fault on this host").Device().Hangs().Json();
+  add("backup", Backup, "Copy the database and its blobs, while jobs run").Destination();
+  add("prune", Prune, "Remove old jobs and their trials, and keep the winners").Age().Json();
   add("replay", Replay, "Run the search on a recorded space")
       .Input("A CSV file of measured configurations")
       .Search()
       .History();
+  add("health", Health, "Ask whether the server is serving");
+  add("join", Join, "Save a cluster's address and credential").Input("A credential file");
+  ClusterOptions cluster;
+  const CLI::App* cluster_command = AddClusterCommands(app, cluster);
+  names.emplace_back("cluster");
 
   if (argc > 1 && argv[1][0] != '-' && std::ranges::count(names, argv[1]) == 0) {
     throw InputError("unknown command \"{}\"; {}", argv[1], Suggest(argv[1], names));
@@ -174,6 +225,13 @@ int Run(int argc, char** argv) {
     const auto parsed = app.get_subcommands();
     throw InputError("{}; see \"tunectl {}--help\"", error.what(),
                      parsed.empty() ? "" : parsed.front()->get_name() + " ");
+  }
+  if (cluster_command->parsed()) return kExitSuccess;
+  SilenceGrpc();
+  // The doctor examines this host, and does not provoke faults in a fleet unless it is told to.
+  const bool is_named = !options.location.server.empty() || !options.location.credential.empty();
+  if (chosen != Join && (chosen != Doctor || is_named)) {
+    options.location.Resolve(SavedCredentialPath(Role::kSubmitter));
   }
   return chosen(options);
 }

@@ -26,14 +26,17 @@ std::string ShellQuoted(const std::string& word) {
 
 }  // namespace
 
+void Location::Resolve(const fs::path& saved) {
+  if (database.empty()) remote = FindEndpoint(server, credential, saved);
+}
+
 Session::Session(Location location, Storage storage) : location_(std::move(location)) {
-  if (!location_.server.empty()) {
+  if (!location_.remote.address.empty()) {
     connection_ = TryAttach();
     if (connection_ == nullptr) {
-      throw InputError(
-          "no server answers at {}; start tuner-server there, or leave --server out to work "
-          "locally",
-          location_.server);
+      throw InputError("no server answers at {}; start tuner-server there, or {} to work locally",
+                       location_.remote.address,
+                       location_.remote.credential ? "give --db FILE" : "leave --server out");
     }
     return;
   }
@@ -76,12 +79,14 @@ void Session::Reconnect() {
 }
 
 std::unique_ptr<Connection> Session::TryAttach() const {
-  return local_server_ ? local_server_->TryAttach() : Connection::TryOpen(location_.server);
+  return local_server_ ? local_server_->TryAttach() : Connection::TryOpen(location_.remote);
 }
 
 std::string Session::Command(std::string_view verb, uint64_t job) const {
   std::string command = fmt::format("tunectl {} {}", verb, job);
   if (!location_.server.empty()) command += " --server " + ShellQuoted(location_.server);
+  if (!location_.credential.empty())
+    command += " --credential " + ShellQuoted(location_.credential);
   if (!location_.database.empty()) command += " --db " + ShellQuoted(location_.database);
   return command;
 }

@@ -9,12 +9,18 @@
 
 namespace tuner {
 
-// --server and --db. At most one is set.
+// Where a command finds its server.
 struct Location {
-  std::string server;
-  fs::path database;
+  // Sets `remote`, unless there is a database. `saved` is a credential to fall back on.
+  void Resolve(const fs::path& saved);
+  bool IsDefault() const { return remote.address.empty() && database.empty(); }
 
-  bool IsDefault() const { return server.empty() && database.empty(); }
+  // --server, --credential and --db, which excludes the others.
+  std::string server;
+  fs::path credential;
+  fs::path database;
+  // Without an address, the command works locally.
+  Endpoint remote;
 };
 
 // What a command needs when it has no --server.

@@ -7,4 +7,4 @@ tuner_library(tuner_data data tuner_base tuner_messages Eigen3::Eigen)
 tuner_library(tuner_device device
   tuner_data PkgConfig::Elf nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 tuner_library(tuner_program program tuner_device)
-tuner_library(tuner_rpc rpc tuner_data tuner_services spdlog::spdlog)
+tuner_library(tuner_rpc rpc tuner_data tuner_services spdlog::spdlog nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 
 #include "common/base/version.h"
 #include "common/rpc/daemon.h"
+#include "common/rpc/log_option.h"
 #include "server/api/server.h"
 
 int main(int argc, char** argv) {
@@ -14,7 +15,13 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", std::string(tuner::kVersion));
   app.add_option("--db", database, "The SQLite database, created if it is missing")->required();
   app.add_option("--listen", options.listen,
-                 "unix:PATH; by default a socket in a private directory");
+                 "unix:PATH or HOST:PORT; may be repeated. By default, a private socket")
+      ->allow_extra_args(false);
+  app.add_option("--cluster", options.cluster, "What \"tunectl cluster init\" made; TCP needs it");
+  app.add_option("--metrics-listen", options.metrics_listen,
+                 "HOST:PORT, at which to serve Prometheus metrics over HTTPS");
+  tuner::LogFormat log_format = tuner::LogFormat::kText;
+  tuner::AddLogFormatOption(app, log_format);
   app.add_flag("--local", options.local,
                "As tunectl runs it: start workers on demand, and exit with the last client");
   try {
@@ -25,7 +32,7 @@ int main(int argc, char** argv) {
   options.database = database;
 
   bool served = true;
-  const int status = tuner::RunDaemon([&] {
+  const int status = tuner::RunDaemon(log_format, [&] {
     served = tuner::Serve(options);
     if (!served && !options.local) throw tuner::Error("another server has {} open", database);
   });

@@ -34,6 +34,8 @@ void UploadBlobs(const std::shared_ptr<grpc::Channel>& channel,
 std::string DownloadBlob(const std::shared_ptr<grpc::Channel>& channel, const std::string& hash) {
   v1::Blobs::Stub stub(channel);
   grpc::ClientContext context;
+  // Pings notice a lost server. This is for one that answers them and sends nothing else.
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::hours(1));
   v1::BlobName name;
   name.set_hash(hash);
   const auto reader = stub.Get(&context, name);

@@ -1,27 +1,33 @@
 #include "common/rpc/channel.h"
 
 #include <grpcpp/create_channel.h>
-#include <sys/un.h>
+#include <grpcpp/security/credentials.h>
+
+#include "common/rpc/address.h"
+#include "tuner/v1/health_service.grpc.pb.h"
 
 namespace tuner {
+namespace {
 
-fs::path SocketPath(const std::string& address) {
-  constexpr std::string_view kScheme = "unix:";
-  if (!address.starts_with(kScheme) || address == kScheme) {
-    throw InputError(
-        "\"{}\" is not of the form unix:PATH; TCP is refused, since it would let anyone who "
-        "reaches the port run code on the workers",
-        address);
+// gRPC reports a failed TLS handshake as it does an absent server. Only its words differ.
+void CheckHandshake(const std::string& message) {
+  if (message.find("is not in peer certificate") != std::string::npos) {
+    throw RefusedError(
+        "the server's certificate is not for the name that was dialled; add the name with "
+        "\"tunectl cluster init --host\", and restart the server ({})",
+        message);
   }
-  fs::path path = fs::absolute(address.substr(kScheme.size())).lexically_normal();
-  if (path.native().size() >= sizeof(sockaddr_un::sun_path)) {
-    throw InputError("the socket path {} is longer than Linux's limit of {} bytes", path.string(),
-                     sizeof(sockaddr_un::sun_path) - 1);
+  if (message.find("certificate verify failed") != std::string::npos) {
+    throw RefusedError(
+        "the server has no valid certificate from the credential's CA: it belongs to another "
+        "cluster, or this host's clock is wrong ({})",
+        message);
   }
-  return path;
 }
 
-std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
+}  // namespace
+
+std::shared_ptr<grpc::Channel> Dial(const Endpoint& server) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
@@ -29,8 +35,26 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address) {
   // Otherwise a new channel inherits the back-off of an earlier one to the same address.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel("unix:" + SocketPath(address).string(),
-                                   grpc::InsecureChannelCredentials(), arguments);
+  if (IsUnixAddress(server.address)) {
+    return grpc::CreateCustomChannel("unix:" + SocketPath(server.address).string(),
+                                     grpc::InsecureChannelCredentials(), arguments);
+  }
+
+  if (!server.credential) throw InputError("{} needs a credential", server.address);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Despite its name, this is how long one attempt to connect may take.
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kPingTimeoutMs);
+  // A container may come back at another address.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 2000);
+  return grpc::CreateCustomChannel(
+      "dns:///" + server.address,
+      grpc::CompositeChannelCredentials(
+          grpc::SslCredentials({.pem_root_certs = server.credential->ca}),
+          grpc::AccessTokenCredentials(server.credential->token)),
+      arguments);
 }
 
 void CheckStatus(const grpc::Status& status) {
@@ -41,9 +65,29 @@ void CheckStatus(const grpc::Status& status) {
     case grpc::StatusCode::NOT_FOUND:
       throw InputError("{}", status.error_message());
     case grpc::StatusCode::UNAVAILABLE:
+      CheckHandshake(status.error_message());
       throw UnavailableError("{}", status.error_message());
+    case grpc::StatusCode::UNAUTHENTICATED:
+    case grpc::StatusCode::PERMISSION_DENIED:
+      throw RefusedError("the server refused: {}", status.error_message());
     default:
       throw Error("{}", status.error_message());
+  }
+}
+
+void CheckHealth(const std::shared_ptr<grpc::Channel>& channel) {
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + std::chrono::seconds(5));
+  grpc::health::v1::HealthCheckResponse response;
+  const grpc::Status status =
+      grpc::health::v1::Health::Stub(channel).Check(&context, {}, &response);
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED ||
+      status.error_code() == grpc::StatusCode::CANCELLED) {
+    throw UnavailableError("no answer came");
+  }
+  CheckStatus(status);
+  if (response.status() != grpc::health::v1::HealthCheckResponse::SERVING) {
+    throw UnavailableError("the server is stopping");
   }
 }
 

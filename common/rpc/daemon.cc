@@ -1,8 +1,5 @@
 #include "common/rpc/daemon.h"
 
-#include <spdlog/cfg/env.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,12 +19,11 @@ sigset_t StopSignals() {
 
 }  // namespace
 
-int RunDaemon(const std::function<void()>& serve) {
+int RunDaemon(LogFormat format, const std::function<void()>& serve) {
   const sigset_t signals = StopSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   signal(SIGPIPE, SIG_IGN);
-  spdlog::default_logger()->sinks() = {std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
-  spdlog::cfg::load_env_levels();
+  StartLogging(format);
   try {
     serve();
     return 0;
@@ -39,7 +35,7 @@ int RunDaemon(const std::function<void()>& serve) {
 int ReportFailure(const std::exception& error) {
   std::string line = error.what();
   std::ranges::replace(line, '\n', ' ');
-  fmt::print(stderr, "{}\n", line);
+  LogLastWords(line);
   return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
 }
 

@@ -4,13 +4,13 @@
 #include <optional>
 
 #include "common/base/error.h"
+#include "common/rpc/logging.h"
 
 namespace tuner {
 
-// The frame of tuner-server and tuner-worker. It sends the log to stderr, at the level that
-// SPDLOG_LEVEL names, keeps SIGINT and SIGTERM for AwaitStopSignal, and returns the exit status.
-// Call it before any thread starts.
-int RunDaemon(const std::function<void()>& serve);
+// The frame of tuner-server and tuner-worker. It starts the log, keeps SIGINT and SIGTERM for
+// AwaitStopSignal, and returns the exit status. Call it before any thread starts.
+int RunDaemon(LogFormat format, const std::function<void()>& serve);
 
 // Prints the last line of a daemon that cannot go on, and returns its exit status.
 int ReportFailure(const std::exception& error);

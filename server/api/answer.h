@@ -4,6 +4,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/rpc/channel.h"
 
 namespace tuner {
 
@@ -19,6 +20,8 @@ grpc::Status Answer(const Handler& handler) {
     return grpc::Status::OK;
   } catch (const InputError& error) {
     return {grpc::StatusCode::INVALID_ARGUMENT, brief(error)};
+  } catch (const RefusedError& error) {
+    return {grpc::StatusCode::PERMISSION_DENIED, brief(error)};
   } catch (const std::exception& error) {
     return {grpc::StatusCode::INTERNAL, brief(error)};
   }

@@ -1,45 +1,25 @@
-#include "server/api/server.h"
 
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <spdlog/spdlog.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
-#include "common/base/hash.h"
 #include "common/rpc/channel.h"
 #include "common/rpc/daemon.h"
+#include "server/api/admin_service.h"
+#include "server/api/listeners.h"
+#include "server/api/metrics.h"
+#include "server/api/metrics_listener.h"
 #include "server/api/services.h"
 
 namespace tuner {
 namespace {
 
-bool IsListening(const fs::path& socket_path) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  socket_path.native().copy(address.sun_path, sizeof address.sun_path - 1);
-  const Descriptor probe(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
-}
-
-void CheckParent(const fs::path& path) {
-  if (!fs::is_directory(fs::absolute(path).parent_path())) {
-    throw InputError("the directory for {} does not exist", path.string());
-  }
-}
-
-// gRPC takes over a live socket without complaint, so this comes before binding.
-Descriptor ClaimSocket(const fs::path& path) {
-  CheckParent(path);
-  if (fs::exists(path) && !fs::is_socket(path)) {
-    throw InputError("{} exists and is not a socket", path.string());
-  }
-  std::optional<Descriptor> lock = TryLock(fs::path(path).concat(".lock"));
-  if (!lock || IsListening(path)) throw Error("another server is listening on {}", path.string());
-  return std::move(*lock);
-}
+// Also how soon a revoked credential loses its open calls.
+constexpr double kReviewSeconds = 0.25;
 
 void Publish(const Descriptor& lock, const std::string& address) {
   if (ftruncate(lock.get(), 0) != 0 || pwrite(lock.get(), address.data(), address.size(), 0) < 0) {
@@ -53,11 +33,7 @@ bool Serve(const ServerOptions& options) {
   // The socket, the database and the blobs are for their owner alone, from their first moment.
   umask(077);
   const fs::path lock_path = DatabaseLockPath(options.database);
-  const fs::path socket_path = SocketPath(
-      !options.listen.empty() ? options.listen
-                              : fmt::format("unix:{}/{:.16}.sock", UserRuntimeDirectory().string(),
-                                            Hash(lock_path.string())));
-  const std::string address = "unix:" + socket_path.string();
+  Listeners listeners(options);
 
   CheckParent(options.database);
   if (fs::is_directory(options.database)) {
@@ -66,26 +42,33 @@ bool Serve(const ServerOptions& options) {
   const std::optional<Descriptor> database_lock = TryLock(lock_path);
   if (!database_lock) return false;
   Publish(*database_lock, "");
-  // The database's lock also covers a socket that is named after it.
-  const Descriptor socket_lock = options.listen.empty() ? Descriptor() : ClaimSocket(socket_path);
+  listeners.Claim();
+  const std::string address = listeners.local_address();
+  Gate* const gate = listeners.gate();
 
   Engine engine(options.database);
   std::optional<LocalMode> local;
   if (options.local) local.emplace(engine, address);
-  const std::array services = {MakeTunerService(engine, local ? &*local : nullptr),
-                               MakeWorkerService(engine), MakeBlobService(engine.blobs())};
+  const std::array services = {MakeTunerService(engine, lock_path, local ? &*local : nullptr, gate),
+                               MakeWorkerService(engine), MakeBlobService(engine.blobs()),
+                               MakeAdminService(engine)};
+  std::optional<MetricsListener> metrics;
+  if (!options.metrics_listen.empty()) {
+    metrics.emplace(
+        TcpAddress::Parse(options.metrics_listen), gate->access(),
+        [metrics = Metrics(engine, gate->access())]() mutable { return metrics.Render(); });
+  }
+  grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials());
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   for (const auto& service : services) builder.RegisterService(service.get());
-  const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (!server) throw Error("cannot listen on {}", address);
-  fs::permissions(socket_path, fs::perms::owner_read | fs::perms::owner_write);
+  const std::unique_ptr<grpc::Server> server = listeners.Start(builder);
   Publish(*database_lock, address);
-  spdlog::info("listening on {}", address);
+  spdlog::info("listening on {}", listeners.Describe());
 
-  while (!AwaitStopSignal(local ? 0.02 : 3600) && !(local && local->IsAbandoned())) {
+  while (!AwaitStopSignal(local ? 0.02 : kReviewSeconds) && !(local && local->IsAbandoned())) {
     if (local) engine.Call([&] { local->RestartLostWorkers(); });
+    if (gate != nullptr) gate->Review();
   }
   Publish(*database_lock, "");
   server->Shutdown(std::chrono::system_clock::now());

@@ -1,14 +1,18 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "common/base/files.h"
 
 namespace tuner {
 
 struct ServerOptions {
-  // Empty: a socket in the user's private directory, named after the database.
-  std::string listen;
+  // Unless one is a Unix socket, it also listens on one in the user's private directory.
+  std::vector<std::string> listen;
+  std::string metrics_listen;
+  // What TCP needs.
+  fs::path cluster;
   fs::path database;
   bool local = false;
 };

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "server/api/gate.h"
 #include "server/api/local_mode.h"
 #include "server/dispatch/engine.h"
 
@@ -11,8 +12,10 @@ class Service;
 
 namespace tuner {
 
-// The arguments must outlive the services. `local` is null unless the server is a local one.
-std::unique_ptr<grpc::Service> MakeTunerService(Engine& engine, LocalMode* local);
+// The arguments must outlive the services. `local` is null unless the server is a local one, and
+// `gate` unless it has a cluster.
+std::unique_ptr<grpc::Service> MakeTunerService(Engine& engine, const fs::path& database_lock,
+                                                LocalMode* local, const Gate* gate);
 std::unique_ptr<grpc::Service> MakeWorkerService(Engine& engine);
 std::unique_ptr<grpc::Service> MakeBlobService(BlobStore& blobs);
 

@@ -21,10 +21,14 @@ constexpr int64_t kTrialsAPage = 1000;
 
 class TunerService final : public v1::Tuner::Service {
  public:
-  TunerService(Engine& engine, LocalMode* local) : engine_(engine), local_(local) {}
+  TunerService(Engine& engine, fs::path database_lock, LocalMode* local, const Gate* gate)
+      : engine_(engine), database_lock_(std::move(database_lock)), local_(local), gate_(gate) {}
 
-  Status Attach(ServerContext* context, const v1::AttachRequest*,
+  Status Attach(ServerContext* context, const v1::AttachRequest* request,
                 ServerWriter<v1::AttachResponse>* writer) override {
+    if (!request->database_lock().empty() && request->database_lock() != database_lock_.native()) {
+      return {grpc::StatusCode::UNAVAILABLE, "this is the server of another database"};
+    }
     if (local_ != nullptr && !local_->Attach()) {
       return {grpc::StatusCode::UNAVAILABLE, "the server is stopping"};
     }
@@ -48,9 +52,10 @@ class TunerService final : public v1::Tuner::Service {
     });
   }
 
-  Status Submit(ServerContext*, const v1::JobSpec* spec, v1::JobId* id) override {
+  Status Submit(ServerContext* context, const v1::JobSpec* spec, v1::JobId* id) override {
     return Answer([&] {
       v1::JobSpec resolved = *spec;
+      resolved.mutable_options()->set_submitter(Caller(*context).value_or(Member()).name);
       ResolveJob(resolved, engine_.blobs());
       id->set_id(engine_.Call([&] { return engine_.dispatcher().Submit(std::move(resolved)); }));
     });
@@ -73,9 +78,10 @@ class TunerService final : public v1::Tuner::Service {
     return Answer([&] { *status = JobStatus(id->id()); });
   }
 
-  Status SetState(ServerContext*, const v1::SetStateRequest* request,
+  Status SetState(ServerContext* context, const v1::SetStateRequest* request,
                   v1::JobStatus* status) override {
     return Answer([&] {
+      CheckOwner(*context, request->job());
       engine_.Call([&] { engine_.dispatcher().SetState(request->job(), request->state()); });
       *status = JobStatus(request->job());
     });
@@ -142,14 +148,30 @@ class TunerService final : public v1::Tuner::Service {
     return engine_.Call([&] { return engine_.dispatcher().Status(job); });
   }
 
+  std::optional<Member> Caller(const ServerContext& context) const {
+    return gate_ != nullptr ? gate_->Caller(context) : std::nullopt;
+  }
+
+  void CheckOwner(const ServerContext& context, uint64_t job) {
+    const std::optional<Member> caller = Caller(context);
+    if (!caller || caller->role == Role::kAdmin) return;
+    const std::string submitter = JobStatus(job).options().submitter();
+    if (submitter == caller->name) return;
+    throw RefusedError("job {} is {}'s, and only its submitter or an admin may change it", job,
+                       submitter.empty() ? "the server's owner" : submitter);
+  }
+
   Engine& engine_;
+  const fs::path database_lock_;
   LocalMode* const local_;
+  const Gate* const gate_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeTunerService(Engine& engine, LocalMode* local) {
-  return std::make_unique<TunerService>(engine, local);
+std::unique_ptr<grpc::Service> MakeTunerService(Engine& engine, const fs::path& database_lock,
+                                                LocalMode* local, const Gate* gate) {
+  return std::make_unique<TunerService>(engine, database_lock, local, gate);
 }
 
 }  // namespace tuner

@@ -12,7 +12,7 @@
 
 namespace tuner {
 
-Connection::Connection(const std::string& address) : address_(address), channel_(Dial(address)) {}
+Connection::Connection(const Endpoint& server) : address_(server.address), channel_(Dial(server)) {}
 
 std::string Connection::Download(const std::string& hash) const {
   return DownloadBlob(channel_, hash);
@@ -112,19 +112,32 @@ void Connection::ServeOneStream(const Handlers& handlers) {
   if (status.error_code() == grpc::StatusCode::FAILED_PRECONDITION) {
     throw Error("the server refused this worker: {}", status.error_message());
   }
+  if (status.error_code() == grpc::StatusCode::UNAUTHENTICATED ||
+      status.error_code() == grpc::StatusCode::PERMISSION_DENIED) {
+    CheckStatus(status);
+  }
   spdlog::warn("lost the server at {}: {}", address_, status.error_message());
 }
 
-void Connection::Serve(const Handlers& handlers) {
-  const auto connects_within = [&](std::chrono::seconds time) {
-    return channel_->WaitForConnected(std::chrono::system_clock::now() + time);
-  };
-  while (true) {
-    if (!connects_within(std::chrono::seconds(1))) {
-      spdlog::warn("no server at {}; waiting for one", address_);
-      while (!connects_within(std::chrono::seconds(60))) {
-      }
+void Connection::AwaitServer() {
+  for (bool told = false;; told = true) {
+    const bool connected =
+        channel_->WaitForConnected(std::chrono::system_clock::now() + std::chrono::seconds(1));
+    try {
+      // Only a call tells an absent server from one that is not this cluster's.
+      return CheckHealth(channel_);
+    } catch (const RefusedError&) {
+      throw;
+    } catch (const Error& error) {
+      if (!told) spdlog::warn("no server at {}; waiting for one ({})", address_, error.what());
     }
+    if (connected) std::this_thread::sleep_for(Seconds(1));
+  }
+}
+
+void Connection::Serve(const Handlers& handlers) {
+  while (true) {
+    AwaitServer();
     spdlog::info("connected to {}", address_);
     ServeOneStream(handlers);
     std::this_thread::sleep_for(Seconds(0.1));

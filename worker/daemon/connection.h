@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "common/rpc/endpoint.h"
 #include "tuner/v1/worker_service.pb.h"
 
 namespace grpc {
@@ -28,7 +29,7 @@ class Connection {
     std::function<void(uint64_t)> revoke;
   };
 
-  explicit Connection(const std::string& address);
+  explicit Connection(const Endpoint& server);
 
   // Returns only by throwing, when the server refuses this worker.
   [[noreturn]] void Serve(const Handlers& handlers);
@@ -45,6 +46,7 @@ class Connection {
   std::string Download(const std::string& hash) const;
 
  private:
+  void AwaitServer();
   void ServeOneStream(const Handlers& handlers);
   std::optional<v1::WorkerMessage> NextMessage(const Handlers& handlers);
 

@@ -10,6 +10,7 @@
 
 #include "common/base/version.h"
 #include "common/rpc/daemon.h"
+#include "common/rpc/log_option.h"
 #include "worker/daemon/worker.h"
 
 namespace tuner {
@@ -20,6 +21,31 @@ int UsableCores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) ThrowErrno("sched_getaffinity");
   return CPU_COUNT(&cores);
+}
+
+void AddSandboxOptions(CLI::App& app, SandboxOptions& sandbox) {
+  app.add_option("--sandbox-read", sandbox.readable, "Let children read this file or directory")
+      ->delimiter(':')
+      ->envname("TUNER_SANDBOX_READ");
+  app.add_option("--sandbox-write", sandbox.writable, "Let children read and write this")
+      ->delimiter(':')
+      ->envname("TUNER_SANDBOX_WRITE");
+  app.add_option("--sandbox-env", sandbox.variables, "Pass children this variable, or PREFIX*")
+      ->delimiter(',')
+      ->envname("TUNER_SANDBOX_ENV");
+  app.add_option("--sandbox-memory", sandbox.memory_bytes, "Memory for each child, such as 16GiB")
+      ->transform(CLI::AsSizeValue(false))
+      ->envname("TUNER_SANDBOX_MEMORY");
+  app.add_flag("--no-sandbox", sandbox.off, "Let jobs do all that this worker can")
+      ->envname("TUNER_SANDBOX_OFF");
+}
+
+Endpoint FindServer(const std::string& address, const fs::path& credential) {
+  Endpoint server = FindEndpoint(address, credential, SavedCredentialPath(Role::kWorker));
+  if (server.address.empty()) {
+    throw InputError("name a server with --server or --credential, or run \"tunectl join FILE\"");
+  }
+  return server;
 }
 
 [[noreturn]] void Serve(const WorkerOptions& options) {
@@ -49,7 +75,14 @@ int main(int argc, char** argv) {
                                .compilers = tuner::UsableCores()};
   CLI::App app("Compiles, checks and times kernels for a tuner-server.", "tuner-worker");
   app.set_version_flag("--version", std::string(tuner::kVersion));
-  app.add_option("--server", options.server, "The server's address, unix:PATH")->required();
+  std::string server;
+  std::string credential;
+  app.add_option("--server", server, "unix:PATH or HOST:PORT; by default, the credential's");
+  app.add_option(
+      "--credential", credential,
+      "A worker's credential; by default TUNER_CREDENTIAL, or what \"tunectl join\" saved");
+  tuner::LogFormat log_format = tuner::LogFormat::kText;
+  tuner::AddLogFormatOption(app, log_format);
   app.add_option("--device", options.devices,
                  "Serve only these: hip, cuda:1, opencl:0, or none to compile only")
       ->delimiter(',');
@@ -66,11 +99,15 @@ int main(int argc, char** argv) {
       ->capture_default_str();
   app.add_flag("--take-busy-gpus", options.take_busy_gpus,
                "Also use a GPU on which another program is computing");
+  tuner::AddSandboxOptions(app, options.sandbox);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
   options.lock_directory = std::filesystem::absolute(options.lock_directory);
-  return tuner::RunDaemon([&] { tuner::Serve(options); });
+  return tuner::RunDaemon(log_format, [&] {
+    options.server = tuner::FindServer(server, credential);
+    tuner::Serve(options);
+  });
 }

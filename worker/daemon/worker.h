@@ -13,13 +13,14 @@
 namespace tuner {
 
 struct WorkerOptions {
-  std::string server;
+  Endpoint server;
   std::vector<std::string> devices;
   std::string name;
   int compilers = 1;
   double compile_timeout_seconds = 120;
   fs::path lock_directory = "/dev/shm";
   bool take_busy_gpus = false;
+  SandboxOptions sandbox;
 };
 
 // The daemon: it takes leases from one server and performs each on a thread of its own. It is never

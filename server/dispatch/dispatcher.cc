@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <random>
 
-#include "common/base/hash.h"
 #include "common/base/version.h"
 #include "common/data/names.h"
+#include "server/jobs/limits.h"
 #include "server/jobs/placement.h"
 
 namespace tuner {
@@ -17,6 +17,10 @@ namespace {
 constexpr double kSilenceSeconds = 10;
 // How long a job that has lost its workers waits before saying so. They may only be restarting.
 constexpr double kGraceSeconds = 4;
+// The longest that binding or feeding goes on while results wait.
+constexpr double kSliceSeconds = 0.03;
+// Looking for unwanted leases visits them all, so a larger fleet does it less often.
+constexpr double kRevokingSecondsAWorker = 0.0005;
 
 // A result that does not answer its ticket would be read out of bounds.
 bool IsWellFormed(const v1::Ticket& ticket, const v1::LeaseResult& result) {
@@ -51,11 +55,18 @@ Dispatcher::Dispatcher(Store& store, BlobStore& blobs, std::function<void()> job
   }
 }
 
+void Dispatcher::CheckRoom() const {
+  if (jobs_.size() < kMaxRunningJobs) return;
+  throw InputError("a server runs at most {} jobs at once; wait for one, or cancel one",
+                   kMaxRunningJobs);
+}
+
 void Dispatcher::Activate(uint64_t job) {
   jobs_[job].job = std::make_unique<Job>(store_, blobs_, job);
 }
 
 uint64_t Dispatcher::Submit(v1::JobSpec resolved) {
+  CheckRoom();
   if (resolved.options().each_model()) {
     const auto suits = [&](const v1::DeviceInfo& device) { return Suits(resolved, device); };
     const std::vector<v1::DeviceInfo> kinds = fleet_.Kinds(suits);
@@ -86,6 +97,7 @@ void Dispatcher::SetState(uint64_t job, v1::State state) {
   if (now == state || (now == v1::STATE_DONE && state != v1::STATE_CANCELLED)) return;
   if (now == v1::STATE_DONE) throw InputError("job {} is already done", job);
   if (now != v1::STATE_RUNNING && state == v1::STATE_PAUSED) return;
+  if (state == v1::STATE_RUNNING) CheckRoom();
   if (now != v1::STATE_RUNNING) Activate(job);
   if (state != v1::STATE_RUNNING) jobs_.at(job).job->Stop(state);
   Tick();
@@ -128,22 +140,8 @@ void Dispatcher::ReceivePresence(const std::shared_ptr<WorkerLink>& link,
                        fmt::format("it is release {} and the server is {}, whose leases differ",
                                    status.version(), kVersion));
   }
-  const auto [entry, is_new] =
-      fleet_.workers().try_emplace(link.get(), ConnectedWorker{.link = link});
-  ConnectedWorker& worker = entry->second;
-  const auto& before = worker.presence.status().devices();
-  for (int i = 0; i < status.devices_size(); ++i) {
-    const v1::WorkerStatus::Device& device = status.devices(i);
-    if (!device.broken().empty() && (i >= before.size() || before[i].broken().empty())) {
-      spdlog::error("{}/{} is broken: {}", status.name(), device.info().id(), device.broken());
-    }
-  }
-  worker.presence = presence;
-  for (v1::WorkerStatus::Device& device : *worker.presence.mutable_status()->mutable_devices()) {
-    v1::DeviceInfo& info = *device.mutable_info();
-    info.set_kind(Hash(info.profile().SerializeAsString() + info.toolchain()).substr(0, 16));
-  }
-  worker.silence = {};
+  const bool is_new = !fleet_.workers().contains(link.get());
+  ConnectedWorker& worker = fleet_.Update(link, presence);
   if (is_new) {
     spdlog::info("worker {} connected, with {} devices", status.name(), status.devices_size());
     AdvanceJobs();
@@ -199,7 +197,7 @@ void Dispatcher::ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& r
 }
 
 void Dispatcher::Disconnect(const WorkerLink* link) {
-  const auto gone = fleet_.workers().extract(link);
+  const auto gone = fleet_.Remove(link);
   if (!gone) return;
   spdlog::info("worker {} left, holding {} leases", gone.mapped().presence.status().name(),
                gone.mapped().leases.size());
@@ -219,7 +217,7 @@ void Dispatcher::Disconnect(const WorkerLink* link) {
   }
 }
 
-void Dispatcher::Tick() {
+bool Dispatcher::Tick() {
   // A server that was itself stopped has not been listening.
   const bool was_stopped = std::exchange(since_tick_, {}).seconds() > 1;
   std::vector<std::shared_ptr<WorkerLink>> silent;
@@ -238,13 +236,18 @@ void Dispatcher::Tick() {
     errand->done(result);
     return true;
   });
-  AdvanceJobs();
-  RevokeUnwanted();
-  FeedAll();
+  const bool is_binding = AdvanceJobs();
+  if (since_revoking_.seconds() > kRevokingSecondsAWorker * fleet_.workers().size()) {
+    RevokeUnwanted();
+  }
+  const bool is_feeding = FeedAll();
   RetireEndedJobs();
+  return is_binding || is_feeding;
 }
 
-void Dispatcher::AdvanceJobs() {
+bool Dispatcher::AdvanceJobs() {
+  const Clock::time_point deadline = Clock::now() + Seconds(kSliceSeconds);
+  bool is_binding = false;
   for (auto& [id, active] : jobs_) {
     Job& job = *active.job;
     if (!job.is_running()) continue;
@@ -260,17 +263,26 @@ void Dispatcher::AdvanceJobs() {
       job.set_waiting_for(
           fmt::format("a worker with {}; {}", job.Needs(), fleet_.ExplainLack(accepts)));
     }
-    if (job.is_bound()) continue;
-    const auto former = job.former_device();
-    auto device = fleet_.BestDevice([&](const v1::DeviceInfo& info) {
-      return former && accepts(info) && former->kind() == info.kind();
-    });
-    if (!device) device = fleet_.BestDevice(accepts);
-    if (device) job.Bind(*device);
+    if (job.is_bound() || !has_worker) continue;
+    if (Clock::now() < deadline) Bind(job, deadline);
+    is_binding |= Clock::now() >= deadline;
   }
+  return is_binding;
+}
+
+void Dispatcher::Bind(Job& job, Clock::time_point deadline) {
+  const auto accepts = [&](const v1::DeviceInfo& info) { return job.Accepts(info); };
+  std::optional<v1::DeviceInfo> device = job.binding_to();
+  if (const auto former = job.former_device(); !device && former) {
+    device = fleet_.BestDevice(
+        [&](const v1::DeviceInfo& info) { return former->kind() == info.kind() && accepts(info); });
+  }
+  if (!device) device = fleet_.BestDevice(accepts);
+  if (device) job.Bind(*device, deadline);
 }
 
 void Dispatcher::RevokeUnwanted() {
+  since_revoking_ = {};
   for (auto& [link, worker] : fleet_.workers()) {
     for (auto& [id, granted] : worker.leases) {
       if (granted.errand || granted.revoked) continue;
@@ -293,25 +305,32 @@ void Dispatcher::RetireEndedJobs() {
   job_ended_();
 }
 
-void Dispatcher::FeedAll() {
-  if (jobs_.empty() && errands_.empty()) return;
-  // A lease each in turn, so that a small job spreads over the fleet.
-  std::vector<ConnectedWorker*> hungry;
-  for (auto& [link, worker] : fleet_.workers()) hungry.push_back(&worker);
-  while (!hungry.empty()) {
-    std::erase_if(hungry, [&](ConnectedWorker* worker) {
-      return !GrantErrand(*worker) && !GrantTrial(*worker);
-    });
+bool Dispatcher::FeedAll() {
+  if (jobs_.empty() && errands_.empty()) return false;
+  // A lease each in turn, the idlest first, so that a small job spreads over the fleet.
+  std::multimap<size_t, ConnectedWorker*> hungry;
+  for (auto& [link, worker] : fleet_.workers()) {
+    if (worker.has_room()) hungry.emplace(worker.leases.size(), &worker);
   }
+  Unwanted unwanted;
+  for (const Stopwatch feeding; !hungry.empty();) {
+    if (feeding.seconds() > kSliceSeconds) return true;
+    ConnectedWorker& worker = *hungry.extract(hungry.begin()).mapped();
+    if (GrantErrand(worker) || GrantTrial(worker, unwanted)) {
+      hungry.emplace(worker.leases.size(), &worker);
+    }
+  }
+  return false;
 }
 
 void Dispatcher::Feed(ConnectedWorker& worker) {
-  while (GrantErrand(worker) || GrantTrial(worker)) {
+  Unwanted unwanted;
+  while (GrantErrand(worker) || GrantTrial(worker, unwanted)) {
   }
 }
 
 bool Dispatcher::GrantErrand(ConnectedWorker& worker) {
-  if (worker.leases.size() >= worker.presence.capacity()) return false;
+  if (!worker.has_room()) return false;
   const auto errand = std::ranges::find_if(
       errands_, [&](const auto& next) { return worker.Compiles(next->lease.compile().target()); });
   if (errand == errands_.end()) return false;
@@ -320,31 +339,43 @@ bool Dispatcher::GrantErrand(ConnectedWorker& worker) {
   return true;
 }
 
-bool Dispatcher::GrantTrial(ConnectedWorker& worker) {
-  if (worker.leases.size() >= worker.presence.capacity()) return false;
+// The first in line among the jobs with work for one of `devices`, and the first such device.
+std::pair<Dispatcher::ActiveJob*, const v1::DeviceInfo*> Dispatcher::Match(
+    std::span<const v1::DeviceInfo* const> devices) {
+  const auto rank = [](const ActiveJob& active) {
+    return std::pair(-int64_t{active.job->status().options().priority()}, active.share.used());
+  };
+  std::pair<ActiveJob*, const v1::DeviceInfo*> match;
+  for (auto& [id, active] : jobs_) {
+    if (active.suspects.holds_job() || (match.first && rank(active) >= rank(*match.first)))
+      continue;
+    const auto device = std::ranges::find_if(devices, [&job = *active.job](const auto* info) {
+      return job.HasWork(info->kind()) && job.Accepts(*info);
+    });
+    if (device != devices.end()) match = {&active, *device};
+  }
+  return match;
+}
+
+bool Dispatcher::GrantTrial(ConnectedWorker& worker, Unwanted& unwanted) {
+  if (!worker.has_room()) return false;
   std::vector<const v1::DeviceInfo*> devices;
   for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
-    if (IsUsable(device) && worker.loads[device.info().id()].rests_until <= Clock::now()) {
-      devices.push_back(&device.info());
+    const v1::DeviceInfo& info = device.info();
+    if (IsUsable(device) && !unwanted.contains({info.kind(), info.id()}) &&
+        worker.loads[info.id()].rests_until <= Clock::now()) {
+      devices.push_back(&info);
     }
   }
   std::ranges::stable_sort(devices, {},
                            [&](const auto* device) { return worker.loads[device->id()].leases; });
-  std::vector<ActiveJob*> queue;
-  for (auto& [id, active] : jobs_) {
-    if (active.job->is_bound() && !active.suspects.holds_job()) queue.push_back(&active);
-  }
-  std::ranges::stable_sort(queue, {}, [](const ActiveJob* active) {
-    return std::pair(-int64_t{active->job->status().options().priority()}, active->share.used());
-  });
 
-  for (ActiveJob* active : queue) {
-    const auto device = std::ranges::find_if(
-        devices, [&](const auto* info) { return active->job->Accepts(*info); });
-    if (device == devices.end()) continue;
-    std::optional<Offer> offer = active->job->Next((*device)->kind());
+  while (!devices.empty()) {
+    const auto [active, device] = Match(devices);
+    if (active == nullptr) break;
+    std::optional<Offer> offer = active->job->Next(device->kind());
     if (!offer) continue;
-    const std::string& id = (*device)->id();
+    const std::string& id = device->id();
     ++active->leases;
     ++worker.loads[id].leases;
     const double charged = active->share.Charge(pace_);
@@ -355,6 +386,7 @@ bool Dispatcher::GrantTrial(ConnectedWorker& worker) {
           {.ticket = std::move(offer->ticket), .device = id, .charged = charged});
     return true;
   }
+  for (const v1::DeviceInfo* device : devices) unwanted.emplace(device->kind(), device->id());
   return false;
 }
 

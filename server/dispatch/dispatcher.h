@@ -4,6 +4,8 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,7 +27,7 @@ class Dispatcher {
 
   const Fleet& fleet() const { return fleet_; }
 
-  // Throws InputError if it tunes for each model and the workers have none.
+  // Throws InputError past a limit, or if it tunes for each model and the workers have none.
   uint64_t Submit(v1::JobSpec resolved);
   v1::JobStatus Status(uint64_t job);
   // Throws InputError for a change that makes no sense.
@@ -38,7 +40,9 @@ class Dispatcher {
   void Receive(const std::shared_ptr<WorkerLink>& link, const v1::WorkerMessage& message);
   void Disconnect(const WorkerLink* link);
 
-  void Tick();
+  // Returns true if it left work undone, so as not to keep other calls waiting, and should be
+  // called again soon.
+  bool Tick();
   // Makes the changes so far durable, and only then acknowledges their results.
   void Commit();
 
@@ -52,19 +56,27 @@ class Dispatcher {
     std::optional<Stopwatch> served;
   };
 
+  // The kinds and ids of devices for which no job has work.
+  using Unwanted = std::set<std::pair<std::string_view, std::string_view>>;
+
+  void CheckRoom() const;
   void Activate(uint64_t job);
   void ReceivePresence(const std::shared_ptr<WorkerLink>& link, const v1::Presence& presence);
   void ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result);
   void Release(ConnectedWorker& worker, const Granted& granted, const v1::LeaseResult& result);
   ActiveJob* Find(const v1::Ticket& ticket);
 
-  void AdvanceJobs();
+  // These two return true if they stopped for lack of time.
+  bool AdvanceJobs();
+  bool FeedAll();
+  void Bind(Job& job, Clock::time_point deadline);
   void RevokeUnwanted();
   void RetireEndedJobs();
-  void FeedAll();
   void Feed(ConnectedWorker& worker);
   bool GrantErrand(ConnectedWorker& worker);
-  bool GrantTrial(ConnectedWorker& worker);
+  bool GrantTrial(ConnectedWorker& worker, Unwanted& unwanted);
+  std::pair<ActiveJob*, const v1::DeviceInfo*> Match(
+      std::span<const v1::DeviceInfo* const> devices);
   void Grant(ConnectedWorker& worker, v1::Lease lease, Granted granted);
 
   Store& store_;
@@ -79,6 +91,7 @@ class Dispatcher {
   // The most that any job has used.
   double pace_ = 0;
   Stopwatch since_tick_;
+  Stopwatch since_revoking_;
 };
 
 }  // namespace tuner

@@ -17,8 +17,9 @@ class Engine::Loop {
 };
 
 Engine::Engine(const fs::path& database)
-    : store_(database),
-      blobs_(fs::weakly_canonical(database).concat(".blobs")),
+    : database_(fs::weakly_canonical(fs::absolute(database))),
+      store_(database),
+      blobs_(fs::path(database_).concat(".blobs")),
       dispatcher_(store_, blobs_,
                   [this] {
                     const std::lock_guard lock(mutex_);
@@ -26,7 +27,7 @@ Engine::Engine(const fs::path& database)
                     job_ended_.notify_all();
                   }),
       loop_(std::make_unique<Loop>()) {
-  ScheduleTick();
+  ScheduleTick(false);
   loop_->thread = std::thread([this] {
     try {
       loop_->io.run();
@@ -47,12 +48,12 @@ void Engine::Die(const std::exception& error) {
   _exit(1);
 }
 
-void Engine::ScheduleTick() {
-  loop_->timer.expires_after(std::chrono::milliseconds(50));
+void Engine::ScheduleTick(bool at_once) {
+  loop_->timer.expires_after(std::chrono::milliseconds(at_once ? 0 : 50));
   loop_->timer.async_wait([this](const boost::system::error_code&) {
-    dispatcher_.Tick();
+    const bool has_more = dispatcher_.Tick();
     dispatcher_.Commit();
-    ScheduleTick();
+    ScheduleTick(has_more);
   });
 }
 

@@ -20,6 +20,7 @@ class Engine {
 
   // Thread-safe.
   BlobStore& blobs() { return blobs_; }
+  const fs::path& database() const { return database_; }
 
   // For work on the engine's thread.
   Store& store() { return store_; }
@@ -61,13 +62,14 @@ class Engine {
     }
   }
   [[noreturn]] static void Die(const std::exception& error);
-  void ScheduleTick();
+  void ScheduleTick(bool at_once);
 
   // Guards `ended_jobs_`.
   std::mutex mutex_;
   std::condition_variable job_ended_;
   uint64_t ended_jobs_ = 0;
 
+  const fs::path database_;
   Store store_;
   BlobStore blobs_;
   Dispatcher dispatcher_;

@@ -1,10 +1,13 @@
 #include "server/dispatch/fleet.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <set>
 #include <tuple>
+
+#include "common/base/hash.h"
 
 namespace tuner {
 
@@ -18,13 +21,53 @@ bool ConnectedWorker::Compiles(const v1::DeviceProfile& target) const {
   });
 }
 
-bool Fleet::HasDevice(const Wanted& wanted) const {
-  for (const auto& [link, worker] : workers_) {
-    for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
-      if (IsUsable(device) && wanted(device.info())) return true;
+ConnectedWorker& Fleet::Update(const std::shared_ptr<WorkerLink>& link,
+                               const v1::Presence& presence) {
+  ConnectedWorker& worker = workers_[link.get()];
+  worker.link = link;
+  worker.silence = {};
+  std::string announced = presence.SerializeAsString();
+  if (announced == worker.announced) return worker;
+  worker.announced = std::move(announced);
+
+  const v1::WorkerStatus& status = presence.status();
+  const auto& before = worker.presence.status().devices();
+  for (int i = 0; i < status.devices_size(); ++i) {
+    const v1::WorkerStatus::Device& device = status.devices(i);
+    if (!device.broken().empty() && (i >= before.size() || before[i].broken().empty())) {
+      spdlog::error("{}/{} is broken: {}", status.name(), device.info().id(), device.broken());
     }
   }
-  return false;
+  Unlist(worker);
+  worker.presence = presence;
+  for (v1::WorkerStatus::Device& device : *worker.presence.mutable_status()->mutable_devices()) {
+    v1::DeviceInfo& info = *device.mutable_info();
+    info.set_kind(Hash(info.profile().SerializeAsString() + info.toolchain()).substr(0, 16));
+    groups_[{info.kind(), info.id()}][&worker] = &device;
+  }
+  return worker;
+}
+
+Fleet::Workers::node_type Fleet::Remove(const WorkerLink* link) {
+  Workers::node_type gone = workers_.extract(link);
+  if (gone) Unlist(gone.mapped());
+  return gone;
+}
+
+void Fleet::Unlist(const ConnectedWorker& worker) {
+  for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
+    const std::pair key(device.info().kind(), device.info().id());
+    groups_[key].erase(&worker);
+    if (groups_[key].empty()) groups_.erase(key);
+  }
+}
+
+bool Fleet::HasDevice(const Wanted& wanted) const {
+  return std::ranges::any_of(groups_, [&](const auto& group) {
+    const auto& members = group.second;
+    return wanted(members.begin()->second->info()) &&
+           std::ranges::any_of(members, [](const auto& one) { return IsUsable(*one.second); });
+  });
 }
 
 std::optional<v1::DeviceInfo> Fleet::BestDevice(const Wanted& wanted) const {
@@ -66,18 +109,17 @@ std::string Fleet::ExplainLack(const Wanted& wanted) const {
   constexpr size_t kMostFacts = 8;
   std::set<std::string> broken;
   std::set<std::string> others;
-  for (const auto& [link, worker] : workers_) {
-    const v1::WorkerStatus& status = worker.presence.status();
-    for (const v1::WorkerStatus::Device& device : status.devices()) {
-      const v1::DeviceInfo& info = device.info();
-      if (wanted(info) && broken.size() < kMostFacts) {
+  for (const auto& [key, members] : groups_) {
+    const v1::DeviceInfo& info = members.begin()->second->info();
+    if (wanted(info)) {
+      for (const auto& [worker, device] : members) {
+        if (broken.size() == kMostFacts) break;
         broken.insert(fmt::format(
-            "{}/{} is {}", status.name(), info.id(),
-            device.broken().empty() ? device.occupied() : "broken: " + device.broken()));
-      } else if (others.size() < kMostFacts) {
-        others.insert(
-            fmt::format("{} ({}, {})", info.id(), info.profile().name(), info.toolchain()));
+            "{}/{} is {}", worker->presence.status().name(), info.id(),
+            device->broken().empty() ? device->occupied() : "broken: " + device->broken()));
       }
+    } else if (others.size() < kMostFacts) {
+      others.insert(fmt::format("{} ({}, {})", info.id(), info.profile().name(), info.toolchain()));
     }
   }
   if (!broken.empty()) return fmt::format("{}", fmt::join(broken, "; "));

@@ -49,9 +49,12 @@ struct ConnectedWorker {
 
   // Whether it can compile for that target.
   bool Compiles(const v1::DeviceProfile& target) const;
+  bool has_room() const { return leases.size() < presence.capacity(); }
 
   std::shared_ptr<WorkerLink> link;
   v1::Presence presence;
+  // As it arrived.
+  std::string announced;
   Stopwatch silence;
   std::map<uint64_t, Granted> leases;
   std::map<std::string, DeviceLoad> loads;
@@ -66,9 +69,17 @@ inline bool IsUsable(const v1::WorkerStatus::Device& device) {
 // The workers that are connected now.
 class Fleet {
  public:
+  // It may look only at what a device's kind and id determine.
   using Wanted = std::function<bool(const v1::DeviceInfo&)>;
 
-  std::map<const WorkerLink*, ConnectedWorker>& workers() { return workers_; }
+  using Workers = std::map<const WorkerLink*, ConnectedWorker>;
+
+  // Only the next two may add or remove a worker, or change its presence.
+  Workers& workers() { return workers_; }
+  // Adds the worker if it is new.
+  ConnectedWorker& Update(const std::shared_ptr<WorkerLink>& link, const v1::Presence& presence);
+  // Empty if it was not connected.
+  Workers::node_type Remove(const WorkerLink* link);
 
   bool HasDevice(const Wanted& wanted) const;
   // The one that users would expect: a GPU before a CPU, its own back end before OpenCL, and the
@@ -83,7 +94,13 @@ class Fleet {
   std::vector<v1::WorkerStatus> Describe() const;
 
  private:
-  std::map<const WorkerLink*, ConnectedWorker> workers_;
+  void Unlist(const ConnectedWorker& worker);
+
+  Workers workers_;
+  // The devices by kind and id. A job wants all of a group or none, and groups are few.
+  std::map<std::pair<std::string, std::string>,
+           std::map<const ConnectedWorker*, const v1::WorkerStatus::Device*>>
+      groups_;
 };
 
 }  // namespace tuner

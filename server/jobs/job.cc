@@ -3,17 +3,19 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <bit>
 #include <ctime>
 
 #include "common/data/names.h"
-#include "server/jobs/lineage.h"
+#include "server/jobs/limits.h"
 #include "server/jobs/placement.h"
 #include "server/tasks/work.h"
 
 namespace tuner {
 
 uint64_t Job::Create(Store& store, const v1::JobSpec& spec) {
+  if (spec.options().trials() > kMaxTrialsOfJob) {
+    throw InputError("a job has at most {} trials", kMaxTrialsOfJob);
+  }
   v1::JobStatus status;
   status.set_name(spec.name());
   status.set_state(v1::STATE_RUNNING);
@@ -31,7 +33,11 @@ uint64_t Job::Create(Store& store, const v1::JobSpec& spec) {
 }
 
 Job::Job(Store& store, BlobStore& blobs, uint64_t id)
-    : store_(store), blobs_(blobs), spec_(store.LoadSpec(id)), status_(store.LoadJob(id)) {
+    : store_(store),
+      blobs_(blobs.Holder()),
+      spec_(store.LoadSpec(id)),
+      status_(store.LoadJob(id)),
+      tutor_(store, id, spec_.options().fresh()) {
   status_.set_state(v1::STATE_RUNNING);
   status_.clear_message();
   Save();
@@ -39,9 +45,7 @@ Job::Job(Store& store, BlobStore& blobs, uint64_t id)
 
 bool Job::Accepts(const v1::DeviceInfo& device) const {
   if (!is_bound()) return Suits(spec_, device);
-  const auto tasks = by_kind_.find(device.kind());
-  return tasks != by_kind_.end() && std::ranges::any_of(tasks->second, &TaskRun::is_running) &&
-         IsChosen(spec_.options(), device);
+  return agenda_.IsRunning(device.kind()) && IsChosen(spec_.options(), device);
 }
 
 std::string Job::Needs() const {
@@ -55,93 +59,85 @@ std::optional<v1::DeviceInfo> Job::former_device() const {
   return first.has_device() ? std::optional(first.device()) : std::nullopt;
 }
 
-void Job::Bind(const v1::DeviceInfo& device) {
-  for (int position = 0; position < spec_.work_size(); ++position) {
-    v1::TaskStatus& status = *status_.mutable_tasks(position);
-    const v1::Work& work = spec_.work(position);
-    const v1::DeviceInfo& own = work.has_device() ? work.device() : device;
-    const bool moved = status.device().kind() != own.kind();
-    *status.mutable_device() = own;
-    if (moved || status.state() != v1::STATE_DONE) {
-      status.set_state(v1::STATE_RUNNING);
-      status.clear_message();
-    }
-    std::unique_ptr<TaskRun>& task = slots_.emplace_back();
-    try {
-      Task made = MakeTask(work, own.profile(), blobs_);
-      if (work.has_device()) made.name += " on " + own.profile().name();
-      task =
-          std::make_unique<TaskRun>(store_, TaskRun::Place{status_.id(), position, Identity(work)},
-                                    std::move(made), spec_.options(), status);
-      tasks_.push_back(task.get());
-      by_kind_[own.kind()].push_back(task.get());
-      own_search_seconds_ += store_.SearchSeconds(task->search(), status_.id(), true);
-      earlier_search_seconds_ += store_.SearchSeconds(task->search(), status_.id(), false);
-    } catch (const InputError& error) {
-      status.set_state(v1::STATE_FAILED);
-      status.set_message(error.what());
-    }
-    store_.SaveTask(status_.id(), position, status);
+void Job::Bind(const v1::DeviceInfo& device, Clock::time_point deadline) {
+  if (!binding_to_) binding_to_ = device;
+  while (std::cmp_less(slots_.size(), spec_.work_size())) {
+    BindNextTask();
+    if (std::cmp_less(slots_.size(), spec_.work_size()) && Clock::now() > deadline) return;
   }
+  while (spec_.options().policy() == v1::SEARCH_POLICY_MODEL && !IsOutOfBudget() &&
+         introduced_ < tasks_.size()) {
+    tutor_.Introduce(*tasks_[introduced_++]);
+    if (introduced_ < tasks_.size() && Clock::now() > deadline) return;
+  }
+  binding_to_.reset();
+  is_bound_ = true;
   Settle();
-  if (!budget_spent_ && spec_.options().policy() == v1::SEARCH_POLICY_MODEL) Introduce();
 }
 
-// Gives each task the records of its nearest relatives: stored ones, and others of this job.
-void Job::Introduce() {
-  std::map<std::string, std::vector<TaskRun*>> families;
-  for (TaskRun* task : tasks_) families[task->family().name].push_back(task);
-  for (const auto& [family, members] : families) {
-    std::vector<const v1::Lineage*> siblings;
-    for (const TaskRun* member : members) siblings.push_back(&member->lineage());
-    std::vector<Store::Relative> relatives;
-    if (!spec_.options().fresh()) relatives = store_.Relatives(family, status_.id());
-    std::vector<const v1::Lineage*> stored;
-    for (const Store::Relative& relative : relatives) stored.push_back(&relative.lineage);
-
-    for (TaskRun* task : members) {
-      for (const size_t index : Nearest(task->lineage(), stored)) {
-        const int64_t search = relatives[index].search;
-        task->policy().Advise(std::to_string(search), LoadHistory(store_, search));
-      }
-      for (const size_t index : Nearest(task->lineage(), siblings))
-        pupils_.emplace(members[index], task);
-    }
+void Job::BindNextTask() {
+  const int position = static_cast<int>(slots_.size());
+  v1::TaskStatus& status = *status_.mutable_tasks(position);
+  const v1::Work& work = spec_.work(position);
+  const v1::DeviceInfo& device = work.has_device() ? work.device() : *binding_to_;
+  const bool moved = status.device().kind() != device.kind();
+  *status.mutable_device() = device;
+  if (moved || status.state() != v1::STATE_DONE) {
+    status.set_state(v1::STATE_RUNNING);
+    status.clear_message();
   }
-  for (const TaskRun* task : tasks_) ShareResults(*task);
+  std::unique_ptr<TaskRun>& task = slots_.emplace_back();
+  try {
+    Task made = MakeTask(work, device.profile(), blobs_);
+    if (work.has_device()) made.name += " on " + device.profile().name();
+    task = std::make_unique<TaskRun>(store_, TaskRun::Place{status_.id(), position, Identity(work)},
+                                     std::move(made), spec_.options(), status);
+    tasks_.push_back(task.get());
+    agenda_.Add(*task, device.kind());
+    tutor_.Enrol(*task);
+    own_search_seconds_ += store_.SearchSeconds(task->search(), status_.id(), true);
+    earlier_search_seconds_ += store_.SearchSeconds(task->search(), status_.id(), false);
+  } catch (const InputError& error) {
+    status.set_state(v1::STATE_FAILED);
+    status.set_message(error.what());
+  }
+  store_.SaveTask(status_.id(), position, status);
 }
 
-void Job::ShareResults(const TaskRun& task) {
-  const auto [first, last] = pupils_.equal_range(&task);
-  if (first == last || task.ledger().size() == 0) return;
-  const History history = task.ledger().ToHistory(*task.family().space);
-  for (auto pupil = first; pupil != last; ++pupil) {
-    if (pupil->second->Gain())
-      pupil->second->policy().Advise(std::to_string(task.search()), history);
-  }
+uint64_t Job::TrialBudget() const {
+  return spec_.options().trials() > 0 ? spec_.options().trials() : kMaxTrialsOfJob;
+}
+
+double Job::SecondsLeft() const {
+  // The allowance is for rounding in sums of shares.
+  return spec_.options().seconds() - (own_search_seconds_ + earlier_search_seconds_ + 1e-6);
+}
+
+bool Job::IsOutOfBudget() const {
+  return agenda_.spent() >= TrialBudget() || (spec_.options().seconds() > 0 && SecondsLeft() <= 0);
+}
+
+bool Job::HasWork(const std::string& kind) const {
+  return is_running() && is_bound() &&
+         (agenda_.Owing(kind) != nullptr || (agenda_.MostPromising(kind) != nullptr &&
+                                             agenda_.spent() + agenda_.pending() < TrialBudget()));
 }
 
 std::optional<Offer> Job::Next(const std::string& kind) {
-  const std::vector<TaskRun*>& tasks = by_kind_.at(kind);
-  while (is_running()) {
-    for (TaskRun* task : tasks) {
-      if (auto offer = task->Owed()) return offer;
-    }
-    const auto best = std::ranges::max_element(tasks, {}, &TaskRun::Gain);
-    if (!(*best)->Gain()) break;
-    uint64_t committed = 0;
-    for (const TaskRun* task : tasks_) committed += task->spent() + task->pending();
-    if (spec_.options().trials() > 0 && committed >= spec_.options().trials()) break;
-    if (auto offer = (*best)->Propose()) return offer;
+  while (HasWork(kind)) {
+    TaskRun* const owing = agenda_.Owing(kind);
+    TaskRun& task = owing != nullptr ? *owing : *agenda_.MostPromising(kind);
+    std::optional<Offer> offer = owing != nullptr ? task.Owed() : task.Propose();
+    agenda_.Update(task);
+    if (offer) return offer;
     Settle();
   }
-  Settle();
   return std::nullopt;
 }
 
 TaskRun* Job::TaskOf(const v1::Ticket& ticket) const {
-  return is_running() && ticket.position() < slots_.size() ? slots_[ticket.position()].get()
-                                                           : nullptr;
+  const bool exists = is_running() && is_bound() && ticket.position() < slots_.size();
+  return exists ? slots_[ticket.position()].get() : nullptr;
 }
 
 bool Job::Wants(const v1::Ticket& ticket) const {
@@ -149,7 +145,10 @@ bool Job::Wants(const v1::Ticket& ticket) const {
 }
 
 void Job::Return(const v1::Ticket& ticket) {
-  if (TaskRun* task = TaskOf(ticket)) task->Return(ticket);
+  if (TaskRun* task = TaskOf(ticket)) {
+    task->Return(ticket);
+    agenda_.Update(*task);
+  }
 }
 
 void Job::Record(const v1::Ticket& ticket, const v1::LeaseResult& result,
@@ -167,12 +166,8 @@ void Job::Record(const v1::Ticket& ticket, const v1::LeaseResult& result,
   } catch (const Error& error) {
     return Stop(v1::STATE_FAILED, error.what());
   }
-  // At 8, 12, 16, 24, 32 and so on, so that sharing costs in proportion to the trials.
-  const size_t trials = task->ledger().size();
-  if (trials > before && trials >= 8 && trials <= 1024 &&
-      trials % (std::bit_floor(trials) / 2) == 0) {
-    ShareResults(*task);
-  }
+  agenda_.Update(*task);
+  if (task->ledger().size() > before) tutor_.NoteTrial(*task);
   Settle();
 }
 
@@ -188,19 +183,16 @@ void Job::Advance(bool is_served) {
 // Ends the search when the budget is spent, and the job when its tasks have ended.
 void Job::Settle() {
   if (!is_running() || !is_bound()) return;
-  const v1::JobOptions& options = spec_.options();
-  uint64_t spent = 0;
-  for (const TaskRun* task : tasks_) spent += task->spent();
-  // The allowance is for rounding in sums of shares.
-  const double seconds = own_search_seconds_ + earlier_search_seconds_ + 1e-6;
-  if (!budget_spent_ && ((options.trials() > 0 && spent >= options.trials()) ||
-                         (options.seconds() > 0 && seconds >= options.seconds()))) {
+  if (!budget_spent_ && IsOutOfBudget()) {
     budget_spent_ = true;
-    for (TaskRun* task : tasks_) task->EndSearch();
-  } else if (!budget_spent_ && options.seconds() > 0) {
-    EndSearchesInTurn(options.seconds() - seconds);
+    for (TaskRun* task : tasks_) {
+      task->EndSearch();
+      agenda_.Update(*task);
+    }
+  } else if (!budget_spent_ && spec_.options().seconds() > 0) {
+    EndSearchesInTurn(SecondsLeft());
   }
-  if (std::ranges::any_of(tasks_, &TaskRun::is_running)) return;
+  if (agenda_.is_running()) return;
   const auto failed = std::ranges::count(status_.tasks(), v1::STATE_FAILED, &v1::TaskStatus::state);
   if (failed == 0) return Stop(v1::STATE_DONE);
   Stop(v1::STATE_FAILED, fmt::format("{} of {} tasks failed", failed, status_.tasks_size()));
@@ -213,13 +205,12 @@ void Job::EndSearchesInTurn(double seconds_left) {
   const double closing_seconds = spec_.options().seconds() / 10;
   // On a CPU the compilers would disturb the playoffs.
   if (seconds_left > closing_seconds || status_.tasks(0).device().profile().is_cpu()) return;
-  std::vector<TaskRun*> searching;
-  std::ranges::copy_if(tasks_, std::back_inserter(searching),
-                       [](const TaskRun* task) { return task->Gain().has_value(); });
   const double interval =
       std::min(kPlayoffSeconds, closing_seconds / static_cast<double>(tasks_.size()));
-  if (static_cast<double>(searching.size()) > 1 + seconds_left / interval) {
-    (*std::ranges::min_element(searching, {}, &TaskRun::Gain))->EndSearch();
+  if (static_cast<double>(agenda_.searching()) > 1 + seconds_left / interval) {
+    TaskRun& task = agenda_.LeastPromising();
+    task.EndSearch();
+    agenda_.Update(task);
   }
 }
 

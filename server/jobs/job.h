@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "common/base/stopwatch.h"
-#include "server/jobs/task_run.h"
+#include "server/jobs/agenda.h"
+#include "server/jobs/tutor.h"
 #include "server/store/blob_store.h"
 
 namespace tuner {
@@ -15,7 +16,7 @@ namespace tuner {
 // of workers. For one thread.
 class Job {
  public:
-  // Stores a resolved job, and returns its id.
+  // Stores a resolved job, and returns its id. Throws InputError if it asks for too many trials.
   static uint64_t Create(Store& store, const v1::JobSpec& spec);
 
   // Loads a stored job as running, and with no device yet.
@@ -30,10 +31,15 @@ class Job {
   std::string Needs() const;
   // The device that it ran on before it was loaded.
   std::optional<v1::DeviceInfo> former_device() const;
-  bool is_bound() const { return !slots_.empty(); }
-  // `device` is for the work that names none of its own.
-  void Bind(const v1::DeviceInfo& device);
+  // Whether its tasks are made, and it can offer work.
+  bool is_bound() const { return is_bound_; }
+  // `device` is for the work that names none of its own. Thousands of tasks take seconds to make,
+  // so it may stop at `deadline`, with `binding_to` set, and go on at the next call.
+  void Bind(const v1::DeviceInfo& device, Clock::time_point deadline = Clock::time_point::max());
+  const std::optional<v1::DeviceInfo>& binding_to() const { return binding_to_; }
 
+  // False if Next would have nothing. It is so after Next has had nothing, until the job changes.
+  bool HasWork(const std::string& kind) const;
   // The next thing to do on that kind of device, or nothing for now.
   std::optional<Offer> Next(const std::string& kind);
   bool Wants(const v1::Ticket& ticket) const;
@@ -47,23 +53,28 @@ class Job {
 
  private:
   TaskRun* TaskOf(const v1::Ticket& ticket) const;
-  void Introduce();
-  void ShareResults(const TaskRun& task);
+  void BindNextTask();
+  uint64_t TrialBudget() const;
+  double SecondsLeft() const;
+  bool IsOutOfBudget() const;
   void Settle();
   void EndSearchesInTurn(double seconds_left);
   void Save();
 
   Store& store_;
-  BlobStore& blobs_;
+  // It holds the built-in sources that the tasks name.
+  BlobStore blobs_;
   const v1::JobSpec spec_;
   v1::JobStatus status_;
 
   // By position. Null where the work does not fit the device.
   std::vector<std::unique_ptr<TaskRun>> slots_;
   std::vector<TaskRun*> tasks_;
-  std::map<std::string, std::vector<TaskRun*>> by_kind_;
-  // For each task, those that learn from it.
-  std::multimap<const TaskRun*, TaskRun*> pupils_;
+  Agenda agenda_;
+  Tutor tutor_;
+  std::optional<v1::DeviceInfo> binding_to_;
+  size_t introduced_ = 0;
+  bool is_bound_ = false;
 
   Stopwatch since_advance_;
   double own_search_seconds_ = 0;

@@ -1,7 +1,6 @@
 #include "server/jobs/task_run.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "common/base/hash.h"
 #include "common/base/version.h"
@@ -70,12 +69,11 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
   status_.set_flops(task_.flops);
   status_.set_baseline_name("default");
   status_.mutable_notes()->Assign(task_.notes.begin(), task_.notes.end());
-  for (const Store::StoredTrial& stored :
-       store.SearchTrials(search_, std::numeric_limits<int64_t>::max())) {
+  store.VisitTrials(search_, [&](const Store::StoredTrial& stored) {
     if (const auto config = FindConfig(space, stored.trial.config())) {
       Remember(*config, stored.id, stored.job == place_.job, stored.trial.verdict());
     }
-  }
+  });
   if (const auto winner = store.SearchWinner(search_)) stored_winner_ = FindConfig(space, *winner);
   // A winner outlives its trials when old jobs are pruned, and is then tried again.
   for (const Config& config : {task_.baseline, stored_winner_.value_or(task_.baseline)}) {
@@ -178,6 +176,11 @@ bool TaskRun::SearchIsOver() const {
   return search_ended_ || exhausted_ || (ends_by_itself && ledger_.progress().Converged());
 }
 
+bool TaskRun::Owes() const {
+  return is_running() &&
+         (!unleased_.empty() || (!playoff_leased_ && pending_.empty() && SearchIsOver()));
+}
+
 std::optional<Offer> TaskRun::Owed() {
   while (is_running() && !unleased_.empty()) {
     const Config config = std::move(unleased_.front());
@@ -185,7 +188,7 @@ std::optional<Offer> TaskRun::Owed() {
     if (!pending_.contains(config)) continue;
     if (auto offer = OfferTrial(config)) return offer;
   }
-  if (!is_running() || playoff_leased_ || !pending_.empty() || !SearchIsOver()) return std::nullopt;
+  if (!Owes()) return std::nullopt;
   search_ended_ = true;
   return OfferPlayoff();
 }
@@ -209,7 +212,7 @@ void TaskRun::EndSearch() {
 }
 
 bool TaskRun::Wants(const v1::Ticket& ticket) const {
-  if (!is_running() || ticket.key() != key_.substr(0, kTicketKeyLength) ||
+  if (!is_running() || ticket.key() != std::string_view(key_).substr(0, kTicketKeyLength) ||
       ticket.points().empty()) {
     return false;
   }

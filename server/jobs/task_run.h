@@ -46,6 +46,7 @@ class TaskRun {
   size_t pending() const { return pending_.size(); }
 
   // Work that needs no more budget: the baseline, a lease that came back, or the playoff.
+  bool Owes() const;
   std::optional<Offer> Owed();
   // What a new trial is expected to save of the job's weighted time. Nothing if it wants none.
   std::optional<double> Gain() const;

@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <system_error>
+
 namespace tuner {
 
 Rows::Rows(Rows&& other) noexcept
@@ -13,6 +15,17 @@ bool Rows::Next() {
   const int code = sqlite3_step(statement_);
   if (code != SQLITE_ROW && code != SQLITE_DONE) database_.Check(code);
   return code == SQLITE_ROW;
+}
+
+int64_t Rows::Number() {
+  Next();
+  return Integer(0);
+}
+
+std::vector<uint64_t> Rows::Ids() {
+  std::vector<uint64_t> ids;
+  while (Next()) ids.push_back(Integer(0));
+  return ids;
 }
 
 bool Rows::IsNull(int column) const {
@@ -69,7 +82,10 @@ Database::~Database() {
 void Database::Check(int code) const {
   if (code == SQLITE_OK) return;
   if (code == SQLITE_NOTADB) throw InputError("{} is not a database", path_.string());
-  throw StoreError("{}: {}", path_.string(), sqlite3_errmsg(connection_.get()));
+  // SQLite calls only ENOSPC a full disk. A quota or a limit on a file's size is an "I/O error".
+  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(connection_.get()) : 0;
+  throw StoreError("{}: {}{}", path_.string(), sqlite3_errmsg(connection_.get()),
+                   cause == 0 ? "" : ": " + std::generic_category().message(cause));
 }
 
 sqlite3_stmt* Database::Prepare(const char* sql) {
@@ -91,6 +107,10 @@ void Database::Begin() {
 
 void Database::Commit() {
   if (sqlite3_get_autocommit(connection_.get()) == 0) Query("COMMIT").Next();
+}
+
+uint64_t Database::Bytes() {
+  return Query("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").Number();
 }
 
 int64_t Database::LastRow() { return sqlite3_last_insert_rowid(connection_.get()); }

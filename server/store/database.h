@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/base/error.h"
 #include "common/base/files.h"
@@ -17,7 +18,7 @@ struct sqlite3_stmt;
 
 namespace tuner {
 
-// SQLite failed, as on a full disk. What was committed is intact.
+// A write failed, as on a full disk. What was committed is intact.
 class StoreError : public Error {
  public:
   using Error::Error;
@@ -34,6 +35,9 @@ class Rows {
 
   // Moves to the next row, if there is one.
   bool Next();
+  // These read the first column: of the only row, and of every row.
+  int64_t Number();
+  std::vector<uint64_t> Ids();
 
   bool IsNull(int column) const;
   int64_t Integer(int column) const;
@@ -92,6 +96,9 @@ class Database {
   // Runs any number of statements.
   void Execute(const std::string& sql);
   void Commit();
+
+  // The size of its pages, wherever they lie now.
+  uint64_t Bytes();
 
  private:
   friend class Rows;

@@ -71,29 +71,37 @@ constexpr std::array kMigrations = {R"sql(
     status BLOB NOT NULL  -- TaskStatus
   );
   CREATE INDEX winners_by_search ON winners (search);
+)sql",
+                                    R"sql(
+  -- NULL while the job is running or paused. A job in the state 'pruned' is gone, but for trials
+  -- that are still being deleted.
+  ALTER TABLE jobs ADD COLUMN ended_unix_seconds INTEGER;
+  UPDATE jobs SET ended_unix_seconds = strftime('%s') WHERE state NOT IN ('running', 'paused');
 )sql"};
-
-int64_t Ask(Database& database, const char* sql) {
-  Rows rows = database.Query(sql);
-  rows.Next();
-  return rows.Integer(0);
-}
 
 }  // namespace
 
 void OpenSchema(Database& database, const fs::path& path) {
-  const int64_t version = Ask(database, "PRAGMA user_version");
-  const bool is_new = version == 0 && Ask(database, "SELECT count(*) FROM sqlite_master") == 0;
-  if (!is_new && Ask(database, "PRAGMA application_id") != kApplicationId) {
+  const int64_t version = database.Query("PRAGMA user_version").Number();
+  const bool is_new =
+      version == 0 && database.Query("SELECT count(*) FROM sqlite_master").Number() == 0;
+  if (!is_new && database.Query("PRAGMA application_id").Number() != kApplicationId) {
     throw InputError("{} is another program's database", path.string());
   }
   if (std::cmp_greater(version, kMigrations.size())) {
     throw InputError("{} has format {}, from a newer release; this one reads formats up to {}",
                      path.string(), version, kMigrations.size());
   }
+  // Pruning gives pages back in steps. The mode takes effect only when the file is rebuilt.
+  constexpr int kIncremental = 2;
+  if (database.Query("PRAGMA auto_vacuum").Number() != kIncremental) {
+    database.Execute(is_new ? "PRAGMA auto_vacuum = INCREMENTAL"
+                            : "PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+  }
   // FULL, since an acknowledged result must also survive a power cut.
   database.Execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; "
+      "PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = OFF");
   for (size_t next = version; next < kMigrations.size(); ++next) {
     database.Execute(
         fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT",

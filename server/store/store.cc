@@ -8,18 +8,13 @@
 namespace tuner {
 namespace {
 
-std::vector<uint64_t> Ids(Rows rows) {
-  std::vector<uint64_t> ids;
-  while (rows.Next()) ids.push_back(rows.Integer(0));
-  return ids;
+Store::StoredTrial ToTrial(const Rows& row) {
+  return {row.Integer(0), static_cast<uint64_t>(row.Integer(1)), row.Parse<v1::Trial>(2)};
 }
 
 std::vector<Store::StoredTrial> Trials(Rows rows) {
   std::vector<Store::StoredTrial> trials;
-  while (rows.Next()) {
-    trials.push_back(
-        {rows.Integer(0), static_cast<uint64_t>(rows.Integer(1)), rows.Parse<v1::Trial>(2)});
-  }
+  while (rows.Next()) trials.push_back(ToTrial(rows));
   return trials;
 }
 
@@ -48,10 +43,11 @@ uint64_t Store::AddJob(const v1::JobSpec& spec, v1::JobStatus status) {
 }
 
 void Store::SaveJob(const v1::JobStatus& status, std::optional<double> search_seconds_a_task) {
+  const bool has_ended = status.state() != v1::STATE_RUNNING && status.state() != v1::STATE_PAUSED;
   database_.Change(
       "UPDATE jobs SET state = ?, search_seconds_a_task = coalesce(?, search_seconds_a_task), "
-      "status = ? WHERE id = ?",
-      Name(status.state()), search_seconds_a_task, status, status.id());
+      "ended_unix_seconds = iif(?, strftime('%s'), NULL), status = ? WHERE id = ?",
+      Name(status.state()), search_seconds_a_task, has_ended, status, status.id());
 }
 
 void Store::SaveTask(uint64_t job, int position, const v1::TaskStatus& status) {
@@ -60,8 +56,8 @@ void Store::SaveTask(uint64_t job, int position, const v1::TaskStatus& status) {
 }
 
 v1::JobStatus Store::LoadJob(uint64_t job) {
-  auto status =
-      OfJob<v1::JobStatus>(database_.Query("SELECT status FROM jobs WHERE id = ?", job), job);
+  auto status = OfJob<v1::JobStatus>(
+      database_.Query("SELECT status FROM jobs WHERE id = ? AND state != 'pruned'", job), job);
   Rows tasks = database_.Query("SELECT status FROM tasks WHERE job = ? ORDER BY position", job);
   while (tasks.Next()) *status.add_tasks() = tasks.Parse<v1::TaskStatus>(0);
   return status;
@@ -72,23 +68,26 @@ v1::JobSpec Store::LoadSpec(uint64_t job) {
 }
 
 std::vector<uint64_t> Store::Jobs() {
-  return Ids(database_.Query("SELECT id FROM jobs ORDER BY id"));
+  return database_.Query("SELECT id FROM jobs WHERE state != 'pruned' ORDER BY id").Ids();
 }
 
 std::vector<uint64_t> Store::RunningJobs() {
-  return Ids(
-      database_.Query("SELECT id FROM jobs WHERE state = ? ORDER BY id", Name(v1::STATE_RUNNING)));
+  return database_.Query("SELECT id FROM jobs WHERE state = ? ORDER BY id", Name(v1::STATE_RUNNING))
+      .Ids();
 }
 
 int64_t Store::JoinSearch(uint64_t job, int position, const std::string& key,
                           const std::string& family, const v1::Lineage& lineage, bool fresh) {
   std::vector<uint64_t> found =
-      Ids(database_.Query("SELECT id FROM tasks JOIN searches ON id = search WHERE job = ? AND "
-                          "position = ? AND key = ?",
-                          job, position, key));
+      database_
+          .Query(
+              "SELECT id FROM tasks JOIN searches ON id = search WHERE job = ? AND "
+              "position = ? AND key = ?",
+              job, position, key)
+          .Ids();
   if (found.empty() && !fresh) {
-    found =
-        Ids(database_.Query("SELECT id FROM searches WHERE key = ? ORDER BY id DESC LIMIT 1", key));
+    found = database_.Query("SELECT id FROM searches WHERE key = ? ORDER BY id DESC LIMIT 1", key)
+                .Ids();
   }
   const int64_t search =
       found.empty()
@@ -150,6 +149,14 @@ std::vector<Store::StoredTrial> Store::SearchTrials(int64_t search, int64_t limi
                       search, limit));
   std::ranges::reverse(trials);
   return trials;
+}
+
+void Store::VisitTrials(int64_t search, const std::function<void(const StoredTrial&)>& visit) {
+  Rows rows = database_.Query(
+      "SELECT id, job, trial FROM trials WHERE search = ? "
+      "AND job NOT IN (SELECT id FROM jobs WHERE state = 'pruned') ORDER BY id",
+      search);
+  while (rows.Next()) visit(ToTrial(rows));
 }
 
 std::vector<Store::StoredTrial> Store::JobTrials(uint64_t job, int64_t after, int64_t limit) {

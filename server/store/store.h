@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,8 @@ class Store {
   explicit Store(const fs::path& path);
 
   void Commit() { database_.Commit(); }
+  // For pruning.
+  Database& database() { return database_; }
 
   // `status` has its tasks. Returns the job's id.
   uint64_t AddJob(const v1::JobSpec& spec, v1::JobStatus status);
@@ -52,6 +55,8 @@ class Store {
   void Disqualify(int64_t trial, v1::Outcome outcome, const std::string& detail);
   // The last `limit`, oldest first.
   std::vector<StoredTrial> SearchTrials(int64_t search, int64_t limit);
+  // All of them, oldest first.
+  void VisitTrials(int64_t search, const std::function<void(const StoredTrial&)>& visit);
   // The first `limit` with an id above `after`.
   std::vector<StoredTrial> JobTrials(uint64_t job, int64_t after, int64_t limit);
 

@@ -8,7 +8,7 @@
 #include "bench/search/stopwatch.h"
 #include "common/device/profiles.h"
 #include "server/search/policy.h"
-#include "server/tasks/convolution_space.h"
+#include "server/tasks/product_space.h"
 
 namespace tuner {
 namespace {
@@ -42,7 +42,7 @@ History RandomHistory(const Space& space, size_t rows, Rng& rng) {
 }
 
 // Twelve parameters of ten values, under constraints that tie them all together.
-GemmSpace HugeSpace() {
+ProductSpace HugeSpace() {
   Scope scope;
   std::vector<Parameter> parameters;
   for (const char name : std::string_view("abcdefghijkl")) {
@@ -58,11 +58,11 @@ GemmSpace HugeSpace() {
   return {.space = std::make_shared<Space>(std::move(parameters), std::move(constraints))};
 }
 
-void Report(const char* name, GemmSpace (*make)()) {
+void Report(const char* name, ProductSpace (*make)()) {
   const auto print = [](const std::string& what, double milliseconds) {
     fmt::print("  {:52}{:8.2f} ms\n", what, milliseconds);
   };
-  GemmSpace made;
+  ProductSpace made;
   const double building = Milliseconds([&] { made = make(); });
   const std::shared_ptr<const Space> space = made.space;
   fmt::print("{}: {:.0f} valid configurations\n", name, space->size().valid);
@@ -101,8 +101,9 @@ void Report(const char* name, GemmSpace (*make)()) {
 
 int main() {
   tuner::Report("3x3 convolution of 14x14x256 on sm_90", [] {
-    return tuner::MakeGemmSpace({.m = 196, .n = 256, .k = 2304, .a_width = 4, .a_padded = true},
-                                tuner::BuiltInProfile("sm_90"));
+    const tuner::ProductShape shape = {
+        .m = 196, .n = 256, .k = 2304, .a = {true, 16}, .b = {false, 16}, .is_convolution = true};
+    return tuner::MakeProductSpace(shape, {tuner::BuiltInProfile("sm_90"), shape.type});
   });
   tuner::Report("10^12 combinations", tuner::HugeSpace);
 }

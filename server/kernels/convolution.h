@@ -40,4 +40,19 @@ FUNCTION bool IsStored(Row row, Term term) {
   return inside_y & inside_x;
 }
 
+#define A_GATHERED 1
+#define A_ROWS GEMM_M
+#define A_TERMS GEMM_K
+
+// As pack.h leaves the weights: each tile's columns are a matrix of their own.
+#define B_GATHERED 0
+#define B_ROWS (TILES_N * TILE_N)
+#define B_TERMS PADDED_K
+#define B_LEADING TILE_N
+#define B_STRIDE 0
+#define B_ROW_STEP PADDED_K
+
+#define D_LEADING GEMM_N
+#define D_STRIDE 0
+
 #include "gemm_core.h"

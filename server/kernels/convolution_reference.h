@@ -1,11 +1,7 @@
 // The convolution as its definition reads. It shares no code with the tuned kernel, so that a
 // mistake there cannot confirm itself.
 
-#ifdef TUNER_HAS_DOUBLE
-typedef double Wide;
-#else
-typedef float Wide;
-#endif
+#include "wide_sum.h"
 
 KERNEL(THREADS)
 Reference(GLOBAL float* output, GLOBAL const float* input, GLOBAL const float* weights, int batch,
@@ -17,9 +13,7 @@ Reference(GLOBAL float* output, GLOBAL const float* input, GLOBAL const float* w
     const i64 left = i / out_c % out_w * stride_w - pad_w;
     const i64 top = i / out_c / out_w % out_h * stride_h - pad_h;
     const i64 image = i / out_c / out_w / out_h;
-    Wide sum = 0;
-    // Kahan's correction keeps the sum wider than fp32 on a device without doubles too.
-    Wide excess = 0;
+    WideSum total = NoSum();
     for (i64 y = 0; y < filter_h; ++y) {
       for (i64 x = 0; x < filter_w; ++x) {
         const i64 row = top + y * dilation_h;
@@ -27,14 +21,9 @@ Reference(GLOBAL float* output, GLOBAL const float* input, GLOBAL const float* w
         if (row < 0 || row >= in_h || column < 0 || column >= in_w) continue;
         GLOBAL const float* pixel = input + ((image * in_h + row) * in_w + column) * in_c;
         GLOBAL const float* tap = weights + ((filter * filter_h + y) * filter_w + x) * in_c;
-        for (int c = 0; c < in_c; ++c) {
-          const Wide term = fma((Wide)pixel[c], (Wide)tap[c], -excess);
-          const Wide next = sum + term;
-          excess = (next - sum) - term;
-          sum = next;
-        }
+        for (int c = 0; c < in_c; ++c) total = AddProduct(total, pixel[c], tap[c]);
       }
     }
-    output[i] = (float)sum;
+    output[i] = (float)total.sum;
   }
 }

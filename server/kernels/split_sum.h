@@ -26,16 +26,21 @@ FUNCTION void BeginSum() { asm volatile("barrier.cluster.arrive.relaxed;"); }
 FUNCTION void BeginSum() {}
 #endif
 
-FUNCTION void StoreOwned(GLOBAL float* c, const float4* owned) {
+FUNCTION void StoreVector(Outputs outputs, u32 vector, float4 value) {
+  StoreItem(outputs, vector / LANES, vector % LANES, value);
+}
+
+FUNCTION void StoreOwned(Outputs outputs, const float4* owned) {
   UNROLL for (int i = 0; i < OWNED; ++i) {
-    if (IN_RANGE(i, VECTORS)) StoreVector(c, THREAD + i * THREADS, owned[i]);
+    if (IN_RANGE(i, VECTORS))
+      StoreItem(outputs, SLICES * i + (SLICES == 1 ? 0 : THREAD / LANES), THREAD % LANES, owned[i]);
   }
 }
 
 #if SPLITS == 1
 
-FUNCTION void FinishSum(GLOBAL float* c, float4* owned, LOCAL float4* inbox) {
-  StoreOwned(c, owned);
+FUNCTION void FinishSum(Outputs outputs, float4* owned, LOCAL float4* inbox) {
+  StoreOwned(outputs, owned);
 }
 
 #elif SUM == SUM_BY_CLUSTER
@@ -44,7 +49,7 @@ FUNCTION void FinishSum(GLOBAL float* c, float4* owned, LOCAL float4* inbox) {
 // receives one share of the tile from all of them, and adds it up. SPLITS must divide VECTORS.
 #define SHARE (VECTORS / SPLITS)
 
-FUNCTION void FinishSum(float* c, float4* owned, float4* inbox) {
+FUNCTION void FinishSum(Outputs outputs, float4* owned, float4* inbox) {
   asm volatile("barrier.cluster.wait;" ::: "memory");
   UNROLL for (int i = 0; i < OWNED; ++i) {
     if (!IN_RANGE(i, VECTORS)) continue;
@@ -58,7 +63,7 @@ FUNCTION void FinishSum(float* c, float4* owned, float4* inbox) {
   }
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
   NO_UNROLL for (u32 i = THREAD; i < SHARE; i += THREADS) {
-    StoreVector(c, BLOCK_Y * SHARE + i, AddStrided(inbox + i, SPLITS, SHARE));
+    StoreVector(outputs, BLOCK_Y * SHARE + i, AddStrided(inbox + i, SPLITS, SHARE));
   }
 }
 
@@ -71,7 +76,9 @@ FUNCTION GLOBAL float4* PartsOfTile(GLOBAL float4* parts) {
 FUNCTION float4 AddParts(GLOBAL float4* parts, u32 vector) {
   GLOBAL const float4* from = PartsOfTile(parts) + vector;
   float4 total = from[0];
-  UNROLL for (int split = 1; split < SPLITS; ++split) total = Add4(total, from[split * VECTORS]);
+  UNROLL_BY(32) for (int split = 1; split < SPLITS; ++split) {
+    total = Add4(total, from[split * VECTORS]);
+  }
   return total;
 }
 
@@ -79,9 +86,9 @@ FUNCTION float4 AddParts(GLOBAL float4* parts, u32 vector) {
 
 // A second launch, on a grid of the tiles by OWNED. It is the only way on OpenCL 1.2, which does
 // not make one block's writes visible to another before the launch ends.
-KERNEL(THREADS) SumParts(GLOBAL float* c, GLOBAL float4* parts) {
+KERNEL(THREADS) SumParts(OUTPUT_PARAMETERS, GLOBAL float4* parts) {
   const u32 vector = BLOCK_Y * THREADS + THREAD;
-  if (vector < VECTORS) StoreVector(c, vector, AddParts(parts, vector));
+  if (vector < VECTORS) StoreVector(OUTPUTS, vector, AddParts(parts, vector));
 }
 
 #else
@@ -111,7 +118,7 @@ FUNCTION bool ArrivesLast(u32* count, u32* earlier) {
 
 #endif
 
-FUNCTION void FinishSum(GLOBAL float* c, float4* owned, LOCAL float4* inbox SUM_PARAMETERS) {
+FUNCTION void FinishSum(Outputs outputs, float4* owned, LOCAL float4* inbox SUM_PARAMETERS) {
   GLOBAL float4* part = PartsOfTile(parts) + BLOCK_Y * VECTORS;
   UNROLL for (int i = 0; i < OWNED; ++i) {
     if (IN_RANGE(i, VECTORS)) part[THREAD + i * THREADS] = owned[i];
@@ -121,7 +128,7 @@ FUNCTION void FinishSum(GLOBAL float* c, float4* owned, LOCAL float4* inbox SUM_
   UNROLL for (int i = 0; i < OWNED; ++i) {
     if (IN_RANGE(i, VECTORS)) owned[i] = AddParts(parts, THREAD + i * THREADS);
   }
-  StoreOwned(c, owned);
+  StoreOwned(outputs, owned);
 #endif
 }
 

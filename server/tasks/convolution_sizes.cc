@@ -1,32 +1,11 @@
 #include "server/tasks/convolution_sizes.h"
 
 #include <algorithm>
-#include <initializer_list>
 
-#include "common/base/error.h"
+#include "server/tasks/size_limits.h"
 
 namespace tuner {
 namespace {
-
-// The kernels keep coordinates and the reduction's index in 32 bits, with room for padding.
-constexpr int kSizeBits = 30;
-// With more, a grid's threads might not fit in 32 bits.
-constexpr int kPixelBits = 32;
-constexpr int kTensorBits = 33;
-
-void CheckSize(std::string_view what, int64_t size, int64_t least = 1) {
-  if (size < least || size > int64_t{1} << kSizeBits) {
-    throw InputError("the {} must be from {} to 2^{}, not {}", what, least, kSizeBits, size);
-  }
-}
-
-void CheckProduct(std::string_view what, std::initializer_list<int64_t> factors, int bits) {
-  double product = 1;
-  for (const int64_t factor : factors) product *= static_cast<double>(factor);
-  if (product > static_cast<double>(int64_t{1} << bits)) {
-    throw InputError("{} would be {:.0f}, and the limit is 2^{}", what, product, bits);
-  }
-}
 
 void CheckAxis(std::string_view name, const Axis& axis) {
   CheckSize(fmt::format("input's {}", name), axis.in);
@@ -71,7 +50,7 @@ ConvolutionSizes::ConvolutionSizes(const v1::Convolution& c)
   CheckAxis("height", y);
   CheckAxis("width", x);
   CheckProduct("the elements of one filter", {y.filter, x.filter, in_channels}, kSizeBits);
-  CheckProduct("the output's pixels", {batch, y.out(), x.out()}, kPixelBits);
+  CheckProduct("the output's pixels", {batch, y.out(), x.out()}, kRowBits);
   CheckProduct("the input's elements", {batch, y.in, x.in, in_channels}, kTensorBits);
   CheckProduct("the weights' elements", {out_channels, terms()}, kTensorBits);
   CheckProduct("the output's elements", {pixels(), out_channels}, kTensorBits);

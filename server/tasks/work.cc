@@ -9,6 +9,7 @@
 #include "server/store/blob_store.h"
 #include "server/tasks/convolution.h"
 #include "server/tasks/formulas.h"
+#include "server/tasks/gemm.h"
 #include "server/tasks/kernel_buffers.h"
 #include "server/tasks/kernel_task.h"
 
@@ -95,6 +96,8 @@ void ResolveJob(v1::JobSpec& job, BlobStore& blobs) {
     if (by_identity.size() > kMaxTasks) throw InputError("a job has at most {} tasks", kMaxTasks);
     if (work.has_kernel()) {
       ResolveKernelJob(*work.mutable_kernel(), blobs);
+    } else if (work.has_gemm()) {
+      At(work.where(), [&] { ValidateGemm(work.gemm()); });
     } else {
       At(work.where(), [&] { ValidateConvolution(work.convolution()); });
     }
@@ -107,7 +110,8 @@ void ResolveJob(v1::JobSpec& job, BlobStore& blobs) {
 
 Task MakeTask(const v1::Work& work, const v1::DeviceProfile& device, BlobStore& blobs) {
   Task task = work.has_kernel() ? MakeKernelTask(work.kernel(), device) : At(work.where(), [&] {
-    return MakeConvolutionTask(work.convolution(), device);
+    return work.has_gemm() ? MakeGemmTask(work.gemm(), device)
+                           : MakeConvolutionTask(work.convolution(), device);
   });
   for (const auto& [hash, content] : std::exchange(task.blobs, {})) blobs.Put(content);
   return task;

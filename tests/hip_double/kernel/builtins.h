@@ -81,3 +81,5 @@ struct Launcher<kFunction, Result (*)(Parameters...)> {
 
 #include "numbers.h"
 #include "threads.h"
+// This one uses both of those.
+#include "matrix.h"

@@ -3,41 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <map>
 
 #include "common/data/elements.h"
-#include "common/program/executor.h"
 
 namespace tuner {
 namespace {
-
-constexpr size_t kGuardBytes = 4096;
-// Four of these make a NaN.
-constexpr char kPoison = '\xff';
-
-class GuardedBuffer {
- public:
-  GuardedBuffer(Device& device, const std::string& bytes)
-      : device_(device),
-        whole_(device.Allocate(bytes.size() + 2 * kGuardBytes)),
-        inside_(whole_->Slice(kGuardBytes, bytes.size())) {
-    device.Write(*whole_, 0, guard_ + bytes + guard_);
-  }
-
-  const Memory& memory() const { return *inside_; }
-  void Poison() { device_.Write(*whole_, kGuardBytes, std::string(inside_->size(), kPoison)); }
-  std::string Read() const { return device_.Read(*whole_, kGuardBytes, inside_->size()); }
-  bool GuardsIntact() const {
-    return device_.Read(*whole_, 0, kGuardBytes) == guard_ &&
-           device_.Read(*whole_, kGuardBytes + inside_->size(), kGuardBytes) == guard_;
-  }
-
- private:
-  const std::string guard_ = std::string(kGuardBytes, kPoison);
-  Device& device_;
-  std::unique_ptr<Memory> whole_;
-  std::unique_ptr<Memory> inside_;
-};
 
 std::vector<float> RandomFloats(int64_t count, Rng& rng) {
   std::uniform_real_distribution<float> uniform(-1, 1);
@@ -48,13 +18,6 @@ std::vector<float> RandomFloats(int64_t count, Rng& rng) {
 
 std::string Bytes(const std::vector<float>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
-}
-
-std::string InitialBytes(const v1::Buffer& buffer) {
-  std::string bytes;
-  if (!buffer.fill().has_element()) bytes.assign(SizeOf(buffer), kPoison);
-  while (bytes.size() < SizeOf(buffer)) bytes += buffer.fill().element();
-  return bytes;
 }
 
 }  // namespace
@@ -76,20 +39,6 @@ v1::Convolution MakeConvolution(const ConvolutionFlags& flags) {
   convolution.set_dilation_height(flags.l);
   convolution.set_dilation_width(flags.j);
   return convolution;
-}
-
-std::vector<v1::Binary> CompileProgram(Compiler& compiler, const Task& task,
-                                       const v1::Program& program,
-                                       const v1::DeviceProfile& target) {
-  std::vector<v1::Binary> binaries;
-  for (const v1::Module& module : program.modules()) {
-    const TemporaryDirectory root;
-    for (const v1::SourceTree::File& file : module.source().files()) {
-      WriteFile(root.path() / file.path(), task.blobs.at(file.content()));
-    }
-    binaries.push_back(compiler.Compile(module, root.path(), target));
-  }
-  return binaries;
 }
 
 ConvolutionCheck::ConvolutionCheck(const ConvolutionFlags& f, Rng& rng)
@@ -122,31 +71,11 @@ ConvolutionCheck::ConvolutionCheck(const ConvolutionFlags& f, Rng& rng)
   }
 }
 
-void ConvolutionCheck::Expect(Device& device, Compiler& compiler, const Task& task,
-                              const v1::Program& program) const {
-  const std::map<std::string, std::string> inputs = {{"input", Bytes(input_)},
-                                                     {"weights", Bytes(weights_)}};
-  std::map<std::string, GuardedBuffer> buffers;
-  for (const auto* list : {&task.problem.buffers(), &program.buffers()}) {
-    for (const v1::Buffer& buffer : *list) {
-      const std::string bytes =
-          inputs.contains(buffer.name()) ? inputs.at(buffer.name()) : InitialBytes(buffer);
-      ASSERT_EQ(bytes.size(), SizeOf(buffer)) << buffer.name();
-      buffers.try_emplace(buffer.name(), device, bytes);
-    }
-  }
-  Executor executor(
-      device, program, CompileProgram(compiler, task, program, device.info().profile()),
-      [&](const std::string& name) -> const Memory& { return buffers.at(name).memory(); });
-  executor.Setup();
-  executor.Run();
-  const std::string output = buffers.at("output").Read();
-  buffers.at("output").Poison();
-  executor.Run();
-  EXPECT_TRUE(buffers.at("output").Read() == output) << "the second run differs";
+Inputs ConvolutionCheck::inputs() const {
+  return {{"input", Bytes(input_)}, {"weights", Bytes(weights_)}};
+}
 
-  for (const auto& [name, buffer] : buffers) EXPECT_TRUE(buffer.GuardsIntact()) << name;
-  for (const auto& [name, bytes] : inputs) EXPECT_TRUE(buffers.at(name).Read() == bytes) << name;
+void ConvolutionCheck::Expect(const std::string& output) const {
   ASSERT_EQ(output.size(), expected_.size() * sizeof(float));
   for (size_t i = 0; i < expected_.size(); ++i) {
     ASSERT_NEAR(DecodeElement(v1::DATA_TYPE_F32, output, i), expected_[i], 1e-6 * magnitudes_[i])

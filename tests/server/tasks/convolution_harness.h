@@ -2,9 +2,8 @@
 
 #include <vector>
 
-#include "common/device/compiler.h"
-#include "common/device/device.h"
 #include "server/tasks/convolution.h"
+#include "tests/server/tasks/operator_harness.h"
 
 namespace tuner {
 
@@ -14,18 +13,13 @@ struct ConvolutionFlags {
 };
 v1::Convolution MakeConvolution(const ConvolutionFlags& flags);
 
-std::vector<v1::Binary> CompileProgram(Compiler& compiler, const Task& task,
-                                       const v1::Program& program, const v1::DeviceProfile& target);
-
 // Random inputs for a convolution, and its result in fp64, worked out on the host.
 class ConvolutionCheck {
  public:
   ConvolutionCheck(const ConvolutionFlags& flags, Rng& rng);
 
-  // Runs `program` twice among guard zones of NaN. Fails the test unless both runs give the same
-  // bits, these are right, and inputs and guard zones are unchanged.
-  void Expect(Device& device, Compiler& compiler, const Task& task,
-              const v1::Program& program) const;
+  Inputs inputs() const;
+  void Expect(const std::string& output) const;
 
  private:
   std::vector<float> input_;

@@ -3,11 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <set>
 
-#include "common/device/limits.h"
 #include "common/device/profiles.h"
 #include "tests/server/tasks/convolution_harness.h"
 
@@ -23,10 +20,6 @@ constexpr ConvolutionFlags kDeep = {
     .c = 512, .h = 7, .w = 7, .k = 512, .y = 3, .x = 3, .p = 1, .q = 1};
 constexpr ConvolutionFlags kHuge = {
     .n = 700, .c = 64, .h = 224, .w = 224, .k = 64, .y = 3, .x = 3, .p = 1, .q = 1};
-
-int64_t Pick(Rng& rng, const std::vector<int64_t>& values) {
-  return values[RandomIndex(rng, values.size())];
-}
 
 ConvolutionFlags OddShape(Rng& rng) {
   while (true) {
@@ -47,61 +40,19 @@ ConvolutionFlags OddShape(Rng& rng) {
   }
 }
 
-v1::Program Build(const Task& task, const Config& config) {
-  return task.family.build(task.family.space->Values(config));
-}
-
-std::string& Macro(v1::Program& program, const std::string& name) {
-  auto& macros = *program.mutable_modules()->rbegin()->mutable_macros();
-  return *std::ranges::find(macros, name, &v1::Module::Macro::name)->mutable_body();
-}
-
-void ExpectFits(const v1::DeviceProfile& device, const v1::Program& program) {
-  for (const auto* steps : {&program.setup(), &program.steps()}) {
-    for (const v1::Step& step : *steps)
-      EXPECT_EQ(FitError(device, step.launch(), {}), std::nullopt);
-  }
-}
-
-class ConvolutionOnDevice : public ::testing::TestWithParam<v1::Backend> {
+class ConvolutionOnDevice : public OperatorTest, public ::testing::WithParamInterface<v1::Backend> {
  protected:
-  static constexpr const char* kHipVariables[] = {"TUNER_HIP_LIBRARY", "TUNER_HIPRTC_LIBRARY"};
+  void SetUp() override { Open(GetParam()); }
 
-  void TearDown() override {
-    for (const char* name : kHipVariables) unsetenv(name);
-  }
-
-  void SetUp() override {
-    for (const char* name : kHipVariables) {
-      setenv(name, TUNER_BINARY_DIR "/tests/hip_double/libamdhip64.so", 1);
-    }
-    try {
-      device_ = OpenDevice(GetParam(), 0);
-    } catch (const Error& error) {
-      if (GetParam() != v1::BACKEND_CUDA) throw;
-      GTEST_SKIP() << error.what();
-    }
-    compiler_ = OpenCompiler(GetParam());
-  }
-
-  // A space holds splits only if there are units for them to fill.
   Task TaskFor(const ConvolutionFlags& flags, uint32_t units) const {
-    v1::DeviceProfile profile = device_->info().profile();
-    profile.set_compute_units(units);
-    return MakeConvolutionTask(MakeConvolution(flags), profile);
+    return MakeConvolutionTask(MakeConvolution(flags), ProfileWith(units));
   }
 
   void Expect(const ConvolutionFlags& flags, const Task& task, const v1::Program& program) {
-    std::string trace = task.name;
-    for (const auto& macro : program.modules().rbegin()->macros())
-      trace += " " + macro.name() + "=" + macro.body();
-    SCOPED_TRACE(trace);
-    ConvolutionCheck(flags, rng_).Expect(*device_, *compiler_, task, program);
+    SCOPED_TRACE(Trace(task, program));
+    const ConvolutionCheck check(flags, rng_);
+    check.Expect(RunTwice(task, program, check.inputs()));
   }
-
-  Rng rng_{1};
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Compiler> compiler_;
 };
 
 TEST_P(ConvolutionOnDevice, ReferenceIsRightOnOddShapes) {
@@ -161,18 +112,7 @@ std::string AmdComplaints(const v1::DeviceProfile& device) {
   for (const ConvolutionFlags& flags : {kStem, kDeep, kHuge}) {
     const Task task = MakeConvolutionTask(MakeConvolution(flags), device);
     for (const Config& config : {task.baseline, task.family.space->Sample(rng)}) {
-      const v1::Program program = Build(task, config);
-      const std::vector<v1::Binary> binaries = CompileProgram(*compiler, task, program, device);
-      for (const v1::Step& step : program.steps()) {
-        const v1::Launch& launch = step.launch();
-        const v1::CompiledKernel& kernel =
-            binaries[launch.module()].kernels(static_cast<int>(launch.kernel()));
-        auto error = FitError(device, launch, kernel);
-        if (!error) error = SignatureError(launch, kernel);
-        if (config == task.baseline && kernel.scratch_bytes() != 0)
-          error = "the default uses scratch";
-        if (error) complaints += task.name + ": " + *error + "\n";
-      }
+      complaints += Complaints(*compiler, device, task, config);
     }
   }
   return complaints;
@@ -181,15 +121,7 @@ std::string AmdComplaints(const v1::DeviceProfile& device) {
 class ConvolutionForAmd : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(ConvolutionForAmd, CompilesWithoutScratchAndFits) {
-  // In a new process, since hipRTC's LLVM aborts in one that has loaded PoCL's.
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  EXPECT_EXIT(
-      {
-        const std::string complaints = AmdComplaints(BuiltInProfile(GetParam()));
-        std::fputs(complaints.c_str(), stderr);
-        std::_Exit(complaints.empty() ? 0 : 1);
-      },
-      ::testing::ExitedWithCode(0), "");
+  ExpectNoComplaints([] { return AmdComplaints(BuiltInProfile(GetParam())); });
 }
 
 INSTANTIATE_TEST_SUITE_P(, ConvolutionForAmd,
@@ -216,11 +148,7 @@ TEST(Convolution, SpacesFitTheirDevicesUpToTheLimits) {
       SCOPED_TRACE(task.name + " on " + device.name());
       EXPECT_TRUE(task.family.space->Contains(task.baseline));
       ExpectFits(device, task.problem.reference());
-      for (int i = 0; i < 20; ++i) {
-        v1::Program program = Build(task, task.family.space->Sample(rng));
-        ExpectFits(device, program);
-        EXPECT_LE(std::stoul(Macro(program, "SHARED_VECTORS")) * 16, device.max_shared_bytes());
-      }
+      for (int i = 0; i < 20; ++i) ExpectFits(device, Build(task, task.family.space->Sample(rng)));
     }
   }
 }

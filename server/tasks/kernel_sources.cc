@@ -1,4 +1,4 @@
-#include "server/tasks/convolution_sources.h"
+#include "server/tasks/kernel_sources.h"
 
 #include <utility>
 
@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
     {
+        "align.h",
+#include "server/kernels/align.h.inc"
+    },
+    {
         "convolution.h",
 #include "server/kernels/convolution.h.inc"
     },
@@ -17,16 +21,64 @@ constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
 #include "server/kernels/convolution_reference.h.inc"
     },
     {
+        "elements.h",
+#include "server/kernels/elements.h.inc"
+    },
+    {
+        "epilogue.h",
+#include "server/kernels/epilogue.h.inc"
+    },
+    {
+        "fragment_amd.h",
+#include "server/kernels/fragment_amd.h.inc"
+    },
+    {
+        "fragment_nvidia.h",
+#include "server/kernels/fragment_nvidia.h.inc"
+    },
+    {
+        "gemm.h",
+#include "server/kernels/gemm.h.inc"
+    },
+    {
         "gemm_core.h",
 #include "server/kernels/gemm_core.h.inc"
+    },
+    {
+        "gemm_reference.h",
+#include "server/kernels/gemm_reference.h.inc"
     },
     {
         "gemm_tile.h",
 #include "server/kernels/gemm_tile.h.inc"
     },
     {
+        "method_matrix.h",
+#include "server/kernels/method_matrix.h.inc"
+    },
+    {
+        "method_plain.h",
+#include "server/kernels/method_plain.h.inc"
+    },
+    {
+        "method_vector.h",
+#include "server/kernels/method_vector.h.inc"
+    },
+    {
+        "method_warpgroup.h",
+#include "server/kernels/method_warpgroup.h.inc"
+    },
+    {
+        "operand.h",
+#include "server/kernels/operand.h.inc"
+    },
+    {
         "pack.h",
 #include "server/kernels/pack.h.inc"
+    },
+    {
+        "pipeline.h",
+#include "server/kernels/pipeline.h.inc"
     },
     {
         "split_sum.h",
@@ -35,6 +87,10 @@ constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
     {
         "tile_copy.h",
 #include "server/kernels/tile_copy.h.inc"
+    },
+    {
+        "wide_sum.h",
+#include "server/kernels/wide_sum.h.inc"
     },
 };
 

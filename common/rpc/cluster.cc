@@ -1,9 +1,13 @@
 #include "common/rpc/cluster.h"
 
+#include <openssl/pem.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "common/base/error.h"
@@ -34,6 +38,14 @@ auto ParseFile(std::string_view text, const fs::path& path, const char* kind, Co
   } catch (const InputError& error) {
     throw InputError("{}: {}", path.string(), error.what());
   }
+}
+
+bool IsCertificate(const std::string& pem) {
+  const std::unique_ptr<BIO, decltype(&BIO_free)> reader(BIO_new_mem_buf(pem.c_str(), -1),
+                                                         BIO_free);
+  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
+      PEM_read_bio_X509(reader.get(), nullptr, nullptr, nullptr), X509_free);
+  return certificate != nullptr;
 }
 
 std::string ReadSetting(const fs::path& path) {
@@ -71,9 +83,7 @@ Credential Credential::Load(const fs::path& path) {
     TcpAddress::Parse(credential.address);
     if (!IsHash(credential.token)) throw InputError("its token is damaged");
     // Given none, gRPC would trust the public authorities.
-    if (!credential.ca.starts_with("-----BEGIN CERTIFICATE-----")) {
-      throw InputError("its CA is damaged");
-    }
+    if (!IsCertificate(credential.ca)) throw InputError("its CA is damaged");
     return credential;
   });
 }
@@ -118,10 +128,15 @@ Roster ClusterDirectory::LoadRoster() const {
 }
 
 void WriteSecret(const fs::path& path, std::string_view bytes) {
-  struct RestoreMask {
+  struct Restore {
     mode_t mask;
-    ~RestoreMask() { umask(mask); }
+    ~Restore() {
+      umask(mask);
+      setfsuid(geteuid());
+    }
   } const restore{umask(077)};
+  // A roster that root rewrote as its own would shut everyone out of a server that is not root.
+  if (struct stat old{}; geteuid() == 0 && stat(path.c_str(), &old) == 0) setfsuid(old.st_uid);
   WriteFile(path, bytes, Durability::kSynced);
 }
 

@@ -66,7 +66,8 @@ struct ClusterDirectory {
   fs::path path;
 };
 
-// Writes a file durably, for its owner alone. It changes the process's umask meanwhile.
+// Writes a file durably, for its owner alone, who stays the same if root replaces it. It changes
+// the process's umask meanwhile.
 void WriteSecret(const fs::path& path, std::string_view bytes);
 
 }  // namespace tuner

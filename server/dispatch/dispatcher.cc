@@ -236,6 +236,7 @@ bool Dispatcher::Tick() {
     errand->done(result);
     return true;
   });
+  fed_seconds_ = 0;
   const bool is_binding = AdvanceJobs();
   if (since_revoking_.seconds() > kRevokingSecondsAWorker * fleet_.workers().size()) {
     RevokeUnwanted();
@@ -323,10 +324,14 @@ bool Dispatcher::FeedAll() {
   return false;
 }
 
+// A policy can be slow to choose. Past one slice between ticks, feeding is left to the next tick.
 void Dispatcher::Feed(ConnectedWorker& worker) {
+  const Stopwatch feeding;
   Unwanted unwanted;
-  while (GrantErrand(worker) || GrantTrial(worker, unwanted)) {
+  while (fed_seconds_ + feeding.seconds() < kSliceSeconds &&
+         (GrantErrand(worker) || GrantTrial(worker, unwanted))) {
   }
+  fed_seconds_ += feeding.seconds();
 }
 
 bool Dispatcher::GrantErrand(ConnectedWorker& worker) {

@@ -92,6 +92,8 @@ class Dispatcher {
   double pace_ = 0;
   Stopwatch since_tick_;
   Stopwatch since_revoking_;
+  // Spent in Feed since the last tick.
+  double fed_seconds_ = 0;
 };
 
 }  // namespace tuner

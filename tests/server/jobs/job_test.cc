@@ -9,29 +9,15 @@
 
 #include "common/device/profiles.h"
 #include "server/tasks/work.h"
+#include "tests/server/jobs/convolutions.h"
 
 namespace tuner {
 namespace {
 
 class JobTest : public testing::Test {
  protected:
-  // One convolution for each weight, with 16 channels more each time.
   uint64_t Create(const std::vector<double>& weights, uint64_t trials, int channels = 16) {
-    v1::JobSpec spec;
-    spec.mutable_options()->set_trials(trials);
-    for (const double weight : weights) {
-      v1::Work& work = *spec.add_work();
-      work.set_weight(weight);
-      v1::Convolution& conv = *work.mutable_convolution();
-      const auto* fields = v1::Convolution::descriptor();
-      for (int i = 1; i < fields->field_count(); ++i)
-        conv.GetReflection()->SetInt64(&conv, fields->field(i), 1);
-      conv.set_type(v1::DATA_TYPE_F32);
-      conv.set_height(56);
-      conv.set_width(56);
-      conv.set_in_channels(channels += 16);
-      conv.set_out_channels(128);
-    }
+    v1::JobSpec spec = Convolutions(weights, trials, channels);
     ResolveJob(spec, blobs_);
     return Job::Create(store_, spec);
   }
@@ -41,7 +27,8 @@ class JobTest : public testing::Test {
     v1::DeviceInfo device;
     device.set_id("hip:0");
     *device.mutable_profile() = BuiltInProfile("mi300x");
-    job->Bind(device);
+    // With no time at all, each call makes one step.
+    while (job->is_running() && !job->is_bound()) job->Bind(device, Clock::now());
     return job;
   }
 

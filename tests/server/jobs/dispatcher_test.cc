@@ -1,0 +1,99 @@
+// The dispatcher against made-up workers, on a real store.
+
+#include "server/dispatch/dispatcher.h"
+
+#include <gmock/gmock.h>
+
+#include "common/device/profiles.h"
+#include "server/jobs/limits.h"
+#include "tests/server/jobs/convolutions.h"
+
+namespace tuner {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+struct FakeLink : WorkerLink {
+  void Send(v1::ServerMessage message) override {
+    if (message.has_lease()) leases.push_back(message.lease());
+    if (message.has_acknowledge()) acknowledged.push_back(message.acknowledge());
+  }
+  void Close(Ending, const std::string&) override {}
+
+  std::vector<v1::Lease> leases;
+  std::vector<uint64_t> acknowledged;
+};
+
+class DispatcherTest : public testing::Test {
+ protected:
+  std::shared_ptr<FakeLink> Connect(const std::string& product) {
+    v1::WorkerMessage message;
+    v1::Presence& presence = *message.mutable_presence();
+    presence.set_revision(v1::PROTOCOL_REVISION_CURRENT);
+    presence.set_capacity(4);
+    v1::DeviceInfo& device = *presence.mutable_status()->add_devices()->mutable_info();
+    device.set_id("hip:0");
+    *device.mutable_profile() = BuiltInProfile(product);
+    auto link = std::make_shared<FakeLink>();
+    dispatcher_.Receive(link, message);
+    return link;
+  }
+
+  uint64_t Submit(const v1::JobSpec& spec) {
+    const uint64_t job = dispatcher_.Submit(spec);
+    while (dispatcher_.Tick()) {
+    }
+    return job;
+  }
+
+  const TemporaryDirectory directory_;
+  const fs::path path_ = directory_.path() / "tuner.db";
+  Store store_{path_};
+  BlobStore blobs_{directory_.path() / "blobs"};
+  Dispatcher dispatcher_{store_, blobs_, [] {}};
+};
+
+TEST_F(DispatcherTest, AResultIsAcknowledgedOnlyOnceItIsCommitted) {
+  const auto worker = Connect("mi300x");
+  const uint64_t job = Submit(Convolutions({1}, 10));
+  dispatcher_.Commit();
+  Store other(path_);
+
+  const v1::Lease lease = worker->leases.at(0);
+  v1::WorkerMessage message;
+  message.mutable_result()->set_lease(lease.id());
+  message.mutable_result()->set_ticket(lease.ticket());
+  message.mutable_result()->mutable_passed()->add_entries()->add_samples_us(1);
+  dispatcher_.Receive(worker, message);
+  EXPECT_THAT(worker->acknowledged, testing::IsEmpty());
+  dispatcher_.Commit();
+  EXPECT_THAT(worker->acknowledged, testing::ElementsAre(lease.id()));
+  EXPECT_EQ(other.JobTrials(job, 0, 10).size(), 1);
+}
+
+TEST_F(DispatcherTest, ASmallJobSpreadsOverItsKindOfDeviceAndNoOther) {
+  const auto other = Connect("gfx906");
+  const std::array workers = {Connect("mi300x"), Connect("mi300x"), Connect("mi300x")};
+  Submit(Convolutions({1}, 6));
+  EXPECT_EQ(other->leases.size(), 0);
+  for (const auto& worker : workers) EXPECT_EQ(worker->leases.size(), 2);
+}
+
+TEST_F(DispatcherTest, RefusesJobsAndTrialsPastTheLimits) {
+  EXPECT_THAT([&] { Submit(Convolutions({1}, kMaxTrialsOfJob + 1)); },
+              ThrowsMessage<InputError>(HasSubstr("at most 10000000 trials")));
+  const v1::JobSpec spec = Convolutions({1}, kMaxTrialsOfJob);
+  for (size_t job = 0; job < kMaxRunningJobs; ++job) Job::Create(store_, spec);
+  Dispatcher full(store_, blobs_, [] {});
+  const auto is_refused = ThrowsMessage<InputError>(HasSubstr("at most 1000 jobs at once"));
+  EXPECT_THAT([&] { full.Submit(spec); }, is_refused);
+
+  full.SetState(1, v1::STATE_PAUSED);
+  full.Submit(spec);
+  EXPECT_THAT([&] { full.SetState(1, v1::STATE_RUNNING); }, is_refused);
+  full.SetState(1, v1::STATE_CANCELLED);
+}
+
+}  // namespace
+}  // namespace tuner

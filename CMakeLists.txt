@@ -12,6 +12,13 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(TUNER_TESTS "Build the tests and benchmarks" ON)
+set(TUNER_SANITIZE "" CACHE STRING "Clang's sanitizers to build with, such as address,undefined")
+
+if(TUNER_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -fno-omit-frame-pointer -DTUNER_SANITIZED")
+  add_compile_options(-fsanitize=${TUNER_SANITIZE} -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=${TUNER_SANITIZE})
+endif()
 
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -27,6 +34,7 @@ find_package(spdlog REQUIRED)
 find_package(yaml-cpp REQUIRED)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(Grpc REQUIRED IMPORTED_TARGET grpc++)
+pkg_check_modules(Seccomp REQUIRED IMPORTED_TARGET libseccomp)
 
 include(cmake/targets.cmake)
 

@@ -21,9 +21,10 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::vector<std::string> Environment(const std::map<std::string, std::string>& changes) {
+std::vector<std::string> Environment(const SpawnOptions& options) {
+  const std::map<std::string, std::string>& changes = options.environment;
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = environ; options.inherits_environment && *entry != nullptr; ++entry) {
     if (!changes.contains(std::string(*entry, strcspn(*entry, "=")))) entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : changes) entries.push_back(name + "=" + value);
@@ -34,7 +35,7 @@ std::vector<std::string> Environment(const std::map<std::string, std::string>& c
 
 pid_t Spawn(const std::vector<std::string>& arguments, const SpawnOptions& options) {
   if (access(arguments.front().c_str(), X_OK) != 0) ThrowErrno("cannot run " + arguments.front());
-  const std::vector<std::string> environment = Environment(options.environment);
+  const std::vector<std::string> environment = Environment(options);
   const std::vector<char*> argv = Pointers(arguments);
   const std::vector<char*> envp = Pointers(environment);
 

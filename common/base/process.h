@@ -18,6 +18,8 @@ struct SpawnOptions {
   fs::path directory;
   // The kernel kills the child when the *thread* that started it ends, even by SIGKILL.
   bool dies_with_parent = true;
+  // If not, `environment` is all that it has.
+  bool inherits_environment = true;
 };
 
 // Executes `arguments[0]`, a path, in a session of its own: a terminal's Ctrl-C does not reach it,

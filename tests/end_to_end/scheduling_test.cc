@@ -89,6 +89,7 @@ TEST_F(Scheduling, WhatAThrottledGpuTimedIsMeasuredAgain) {
 }
 
 TEST_F(Scheduling, AGpuThatAnotherProgramUsesIsLeftAloneUnlessTaken) {
+  fs::create_directory(sandbox_.path() / "pci");
   sandbox_.Set("TUNER_PCI_DEVICES", sandbox_.path() / "pci");
   const auto worker = sandbox_.StartWorker();
   const auto device = [&] {

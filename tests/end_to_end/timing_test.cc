@@ -101,7 +101,7 @@ TEST(Timing, TwoWorkersNeverShareAGpu) {
   ToyJob job = SteadyJob(24);
   job.preamble = R"(extern "C" int mkdir(const char*, unsigned); extern "C" int rmdir(const char*);
                     extern "C" int usleep(unsigned);)";
-  const std::string claim = '"' + (sandbox.path() / "claim").string() + '"';
+  const std::string claim = '"' + (sandbox.shared_with_children() / "claim").string() + '"';
   job.body += "if (i == 0) { if (mkdir(" + claim +
               ", 0700)) __builtin_trap(); usleep(1000); rmdir(" + claim + "); }";
   EXPECT_EQ(TuneTask(sandbox, job)["outcomes"], Json({{"ok", 24}}));

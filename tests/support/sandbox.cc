@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <thread>
@@ -92,10 +94,16 @@ Sandbox::Sandbox(Runtime runtime) {
   const std::string absent = path() / "absent.so";
   const std::string hip =
       runtime == Runtime::kHipDouble ? TUNER_BINARY_DIR "/tests/hip_double/libamdhip64.so" : absent;
+  const std::string state = shared_with_children();
+  fs::create_directory(state);
+  // Where a sanitizer writes its reports.
+  const char* writable = std::getenv("TUNER_SANDBOX_WRITE");
   environment_ = {{"TMPDIR", path()},
                   {"XDG_DATA_HOME", path()},
                   {"XDG_CONFIG_HOME", path()},
-                  {"HIP_DOUBLE_STATE", path()},
+                  {"HIP_DOUBLE_STATE", state},
+                  {"TUNER_SANDBOX_READ", TUNER_SOURCE_DIR "/tests/hip_double/kernel"},
+                  {"TUNER_SANDBOX_WRITE", writable != nullptr ? state + ":" + writable : state},
                   {"TUNER_HIP_LIBRARY", hip},
                   {"TUNER_HIPRTC_LIBRARY", hip},
                   {"TUNER_CUDA_LIBRARY", absent},
@@ -114,14 +122,24 @@ Sandbox::~Sandbox() {
   }
 }
 
+fs::path Sandbox::Locate(const std::string& name) const {
+  const bool is_state =
+      fnmatch("@(broken|full|slow|unopenable|stuck)-+([0-9])", name.c_str(), FNM_EXTMATCH) == 0;
+  return (is_state ? shared_with_children() : path()) / name;
+}
+
 std::string Sandbox::Write(const std::string& name, const std::string& content) const {
   fs::create_directories((path() / name).parent_path());
-  WriteFile(path() / name, content);
+  WriteFile(Locate(name), content);
   return name;
 }
 
+void Sandbox::Remove(const std::string& name) const { fs::remove(Locate(name)); }
+
 std::unique_ptr<Process> Sandbox::Start(Words command) const {
-  command.front() = fs::path(TUNER_BINARY_DIR "/bin") / command.front();
+  const char* other_build = std::getenv("TUNER_TEST_PROGRAMS");
+  command.front() =
+      fs::path(other_build != nullptr ? other_build : TUNER_BINARY_DIR "/bin") / command.front();
   return std::make_unique<Process>(command, environment_, path());
 }
 

@@ -59,6 +59,8 @@ class Sandbox {
   ~Sandbox();
 
   const fs::path& path() const { return directory_.path(); }
+  // The only part that a worker's children may read and write. It holds the HIP double's state.
+  fs::path shared_with_children() const { return path() / "shared"; }
   std::string database() const { return path() / "tuner.db"; }
   std::string address() const { return "unix:" + (path() / "socket").string(); }
   // For programs started later.
@@ -67,7 +69,7 @@ class Sandbox {
   }
   // Also the way to set the HIP double's state files, such as "broken-0".
   std::string Write(const std::string& name, const std::string& content) const;
-  void Remove(const std::string& name) const { fs::remove(path() / name); }
+  void Remove(const std::string& name) const;
 
   // `command` starts with the name of one of the project's programs, or with an absolute path.
   std::unique_ptr<Process> Start(Words command) const;
@@ -86,6 +88,8 @@ class Sandbox {
   Json Job(const std::string& job = "1") const;
 
  private:
+  fs::path Locate(const std::string& name) const;
+
   TemporaryDirectory directory_;
   std::map<std::string, std::string> environment_;
 };

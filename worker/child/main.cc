@@ -5,13 +5,17 @@
 #include <sys/resource.h>
 
 #include <memory>
+#include <optional>
+#include <span>
 
 #include "common/base/text.h"
+#include "common/data/names.h"
 #include "common/device/compiler.h"
 #include "common/device/utilization.h"
 #include "worker/child/link.h"
 #include "worker/child/runner.h"
 #include "worker/framing.h"
+#include "worker/sandbox/confine.h"
 
 namespace tuner {
 namespace {
@@ -30,8 +34,26 @@ v1::Survey Survey(const v1::ChildRequest::Survey& request) {
   return survey;
 }
 
+ChildRole RoleFor(const v1::ChildRequest& first) {
+  v1::Backend backend = first.survey().backend();
+  if (first.has_compile()) backend = first.compile().target().backend();
+  if (first.has_open()) backend = DeviceSelector::Parse(first.open().device()).backend;
+  return {.compiles = first.has_compile(),
+          .runs = first.has_open(),
+          .uses_opencl = backend == v1::BACKEND_OPENCL};
+}
+
+// After a boot, the first program to use CUDA makes its device nodes, through a setuid helper.
+// No sandbox allows that, and a survey is safe without one: it sees nothing of any job.
+bool MustMakeDeviceNodes(const v1::ChildRequest& first) {
+  return first.survey().backend() == v1::BACKEND_CUDA && fs::exists("/proc/driver/nvidia") &&
+         !fs::exists("/dev/nvidia-uvm");
+}
+
 class Child {
  public:
+  explicit Child(std::optional<SandboxRules> rules) : rules_(std::move(rules)) {}
+
   [[noreturn]] void Serve() {
     while (true) {
       if (runner_ && !RequestArrivesWithin(std::chrono::seconds(60))) runner_->Forget();
@@ -54,18 +76,27 @@ class Child {
 
  private:
   v1::ChildReply Answer(const v1::ChildRequest& request) {
+    Descriptor lock_file;
+    if (request.has_open()) lock_file = OpenLockFile(request.open().lock_file());
+    std::vector<std::string> confinement;
+    if (rules_ && !MustMakeDeviceNodes(request)) {
+      confinement = Confine(*rules_, RoleFor(request));
+      rules_.reset();
+    }
+
     if (request.has_compile()) return Compile(request.compile());
     if (request.has_probe()) return runner_->Probe(request.probe());
     if (request.has_run()) return runner_->Run(request.run());
     v1::ChildReply reply;
     if (request.has_open()) {
-      runner_ = std::make_unique<Runner>(request.open());
+      runner_ = std::make_unique<Runner>(request.open(), std::move(lock_file));
       reply.set_opened(true);
     } else if (request.has_utilization()) {
       reply.set_utilization(ReadUtilization(request.utilization()));
       reply.set_last(true);
     } else {
       *reply.mutable_survey() = Survey(request.survey());
+      reply.mutable_survey()->mutable_confinement()->Add(confinement.begin(), confinement.end());
       reply.set_last(true);
     }
     return reply;
@@ -88,6 +119,8 @@ class Child {
     return reply;
   }
 
+  // Until they are in force.
+  std::optional<SandboxRules> rules_;
   std::unique_ptr<Compiler> compiler_;
   std::unique_ptr<Runner> runner_;
 };
@@ -95,11 +128,14 @@ class Child {
 }  // namespace
 }  // namespace tuner
 
-int main() {
+// The arguments are the rules of its sandbox. Without any, it has none.
+int main(int argc, char** argv) {
   // A GPU core dump is as large as the memory in use.
   const rlimit none{};
   setrlimit(RLIMIT_CORE, &none);
   // A linker that a compiler starts must not hold the daemon's connection open.
   fcntl(tuner::kChildDescriptor, F_SETFD, FD_CLOEXEC);
-  tuner::Child().Serve();
+  std::optional<tuner::SandboxRules> rules;
+  if (argc > 1) rules = tuner::SandboxRules::FromArguments(std::span(argv + 1, argc - 1));
+  tuner::Child(std::move(rules)).Serve();
 }

@@ -16,6 +16,14 @@ namespace {
 
 constexpr size_t kMaxResidents = 256;
 
+uint64_t Bytes(const google::protobuf::RepeatedPtrField<v1::Buffer>& buffers) {
+  uint64_t bytes = 0;
+  for (const v1::Buffer& buffer : buffers) bytes += SizeOf(buffer);
+  return bytes;
+}
+
+}  // namespace
+
 Descriptor OpenLockFile(const std::string& path) {
   // Any user's runner may have made it, and in a sticky directory O_CREAT then fails.
   constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
@@ -28,14 +36,6 @@ Descriptor OpenLockFile(const std::string& path) {
   if (file.get() < 0) ThrowErrno("cannot open the device's lock " + path);
   return file;
 }
-
-uint64_t Bytes(const google::protobuf::RepeatedPtrField<v1::Buffer>& buffers) {
-  uint64_t bytes = 0;
-  for (const v1::Buffer& buffer : buffers) bytes += SizeOf(buffer);
-  return bytes;
-}
-
-}  // namespace
 
 // Keeps every other runner on this host off the device. Waiting for it has no deadline.
 class Runner::DeviceLock {
@@ -55,8 +55,8 @@ class Runner::DeviceLock {
   int fd_;
 };
 
-Runner::Runner(const v1::ChildRequest::Open& request)
-    : lock_file_(OpenLockFile(request.lock_file())) {
+Runner::Runner(const v1::ChildRequest::Open& request, Descriptor lock_file)
+    : lock_file_(std::move(lock_file)) {
   const DeviceSelector selector = DeviceSelector::Parse(request.device());
   device_ = OpenDevice(selector.backend, selector.index.value_or(0));
 }

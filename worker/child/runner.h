@@ -8,10 +8,13 @@
 
 namespace tuner {
 
+// Creates it if need be, which a child can do only before it is confined.
+Descriptor OpenLockFile(const std::string& path);
+
 // Runs leases on one device, one at a time, and keeps recent problems there between them.
 class Runner {
  public:
-  explicit Runner(const v1::ChildRequest::Open& request);
+  Runner(const v1::ChildRequest::Open& request, Descriptor lock_file);
 
   v1::ChildReply Probe(const v1::ChildRequest::Probe& request);
   v1::ChildReply Run(const v1::ChildRequest::Run& request);

@@ -11,11 +11,11 @@
 #include <boost/asio/write.hpp>
 #include <csignal>
 #include <deque>
+#include <fstream>
 #include <thread>
 
 #include "common/base/error.h"
 #include "common/base/stopwatch.h"
-#include "common/device/environment.h"
 #include "worker/daemon/endings.h"
 #include "worker/framing.h"
 
@@ -27,16 +27,29 @@ using ErrorCode = boost::system::error_code;
 
 constexpr size_t kMaxWords = size_t{32} << 10;
 constexpr FrameLength kMaxReplyBytes = 256 << 20;
+// For one request, in replies and words together.
+constexpr size_t kMaxOutputBytes = size_t{2} * kMaxReplyBytes;
+constexpr double kWeighingSeconds = 0.05;
 // Longer than amdgpu takes to give up preempting a queue.
 constexpr double kReapSeconds = 12;
 // For the rest of a fatal message, and the abort that usually follows it.
 constexpr double kLastWordsSeconds = 0.1;
 
+// No limit of the kernel's will do: GPU runtimes map far more than they use.
+uint64_t ResidentBytes(pid_t pid) {
+  uint64_t mapped = 0;
+  uint64_t resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", pid)) >> mapped >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
 }  // namespace
 
 class Child::Process {
  public:
-  explicit Process(const fs::path& scratch) : directory_(scratch) {
+  explicit Process(const Scratch& scratch)
+      : directory_(scratch.children_directory()),
+        memory_bytes_(scratch.confinement().memory_bytes()) {
     std::array<int, 2> link{};
     std::array<int, 2> words{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link.data()) != 0)
@@ -47,12 +60,12 @@ class Child::Process {
     stderr_.assign(words[0]);
     const Descriptor their_stderr(words[1]);
 
-    SpawnOptions options{
-        .environment = RuntimeEnvironment(directory_.path()),
+    const SpawnOptions options{
+        .environment = scratch.confinement().Environment(directory_.path()),
         .descriptors = {{STDERR_FILENO, their_stderr.get()}, {kChildDescriptor, their_link.get()}},
-        .directory = directory_.path()};
-    options.environment["TMPDIR"] = directory_.path();
-    pid_ = Spawn({SiblingProgram("tuner-child")}, options);
+        .directory = directory_.path(),
+        .inherits_environment = false};
+    pid_ = Spawn(scratch.confinement().command(), options);
     ReadReply();
     ReadWords();
   }
@@ -64,13 +77,14 @@ class Child::Process {
 
   bool usable() {
     io_.poll();
-    return !finished_ && !closed_;
+    return !finished_ && !closed_ && output_bytes_ <= kMaxOutputBytes;
   }
   int requests() const { return requests_; }
 
   void Send(const v1::ChildRequest& request) {
     io_.poll();
     words_.clear();
+    output_bytes_ = 0;
     ++requests_;
     outgoing_ = Frame(request);
     asio::async_write(link_, asio::buffer(outgoing_), [](ErrorCode, size_t) {});
@@ -98,6 +112,13 @@ class Child::Process {
         finished_ = answer.reply->last();
         break;
       }
+      if (const std::optional<std::string> excess = Excess()) {
+        Kill();
+        answer.status = Reap();
+        io_.poll();
+        words_ += fmt::format("\nkilled for {}", *excess);
+        break;
+      }
       if (closed_) {
         answer.status = Reap();
         break;
@@ -109,7 +130,7 @@ class Child::Process {
         Kill();
         break;
       }
-      io_.run_one_until(std::min(deadline, doomed));
+      io_.run_one_until(std::min({deadline, doomed, Clock::now() + Seconds(kWeighingSeconds)}));
     }
     io_.poll();
     answer.words = words_;
@@ -117,11 +138,23 @@ class Child::Process {
   }
 
  private:
+  std::optional<std::string> Excess() {
+    if (output_bytes_ > kMaxOutputBytes) {
+      return fmt::format("writing more than {} MiB", kMaxOutputBytes >> 20);
+    }
+    if (since_weighed_.seconds() < kWeighingSeconds) return std::nullopt;
+    since_weighed_ = {};
+    if (ResidentBytes(pid_) <= memory_bytes_) return std::nullopt;
+    return fmt::format("taking more than {} MiB of memory; see --sandbox-memory",
+                       memory_bytes_ >> 20);
+  }
+
   void ReadReply() {
     asio::async_read(
         link_, asio::buffer(&length_, sizeof length_), [this](ErrorCode error, size_t) {
           closed_ = error || length_ > kMaxReplyBytes;
-          if (closed_) return;
+          output_bytes_ += sizeof length_ + length_;
+          if (closed_ || output_bytes_ > kMaxOutputBytes) return;
           incoming_.resize(length_);
           asio::async_read(link_, asio::buffer(incoming_), [this](ErrorCode error, size_t) {
             v1::ChildReply reply;
@@ -139,7 +172,8 @@ class Child::Process {
       words_.append(block_.data(), bytes);
       words_heard_ += bytes;
       if (words_.size() > kMaxWords) words_.erase(kMaxWords / 2, words_.size() - kMaxWords);
-      ReadWords();
+      output_bytes_ += bytes;
+      if (output_bytes_ <= kMaxOutputBytes) ReadWords();
     });
   }
 
@@ -164,6 +198,9 @@ class Child::Process {
 
   // Its own, so that what a crash leaves behind goes with it.
   const TemporaryDirectory directory_;
+  const uint64_t memory_bytes_;
+  Stopwatch since_weighed_;
+  size_t output_bytes_ = 0;
   asio::io_context io_{1};
   asio::posix::stream_descriptor link_{io_};
   asio::posix::stream_descriptor stderr_{io_};
@@ -182,7 +219,7 @@ class Child::Process {
   size_t words_heard_ = 0;
 };
 
-Child::Child(const fs::path& scratch) : process_(std::make_unique<Process>(scratch)) {}
+Child::Child(const Scratch& scratch) : process_(std::make_unique<Process>(scratch)) {}
 Child::~Child() = default;
 bool Child::usable() { return process_->usable(); }
 int Child::requests() const { return process_->requests(); }

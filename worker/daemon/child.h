@@ -6,6 +6,7 @@
 
 #include "common/base/process.h"
 #include "tuner/v1/child.pb.h"
+#include "worker/daemon/scratch.h"
 
 namespace tuner {
 
@@ -24,8 +25,9 @@ struct Answer {
 // thread that lasts.
 class Child {
  public:
-  // `scratch` becomes its working directory, and holds its temporary files.
-  explicit Child(const fs::path& scratch);
+  // It works in a new directory under `scratch`. Its first request fixes its role, and so what its
+  // sandbox admits.
+  explicit Child(const Scratch& scratch);
   // Kills it, and waits a bounded time: after a driver hang a process may never end.
   ~Child();
 
@@ -35,7 +37,8 @@ class Child {
 
   void Send(const v1::ChildRequest& request);
   // Waits for the reply, for `seconds` or as long as its phases then ask. Past that it is killed,
-  // as it is soon after the runtime reports a fatal error, which some versions outlive.
+  // as it is soon after the runtime reports a fatal error, which some versions outlive, and
+  // when it takes too much memory or writes too much.
   Answer Await(double seconds);
   Answer Call(const v1::ChildRequest& request, double seconds) {
     Send(request);

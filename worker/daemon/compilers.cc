@@ -22,6 +22,13 @@ Compiled Failed(v1::Outcome outcome, const std::string& detail) {
   return compiled;
 }
 
+// A compiler that cannot write its files fails like one given bad code, and then tidies them away.
+void CheckRoom(const fs::path& scratch) {
+  constexpr size_t kRoomBytes = 16 << 20;
+  WriteFile(scratch / "room", std::string(kRoomBytes, '\0'));
+  fs::remove(scratch / "room");
+}
+
 }  // namespace
 
 Compilers::Compilers(Scratch& scratch, int count, double timeout_seconds)
@@ -29,7 +36,7 @@ Compilers::Compilers(Scratch& scratch, int count, double timeout_seconds)
 
 std::shared_ptr<const Compiled> Compilers::Compile(const v1::Module& module,
                                                    const v1::DeviceProfile& target) {
-  return cache_.Get(Key(module, target), [&] {
+  std::shared_ptr<const Compiled> result = cache_.Get(Key(module, target), [&] {
     const Scratch::Pin tree = scratch_.Tree(module.source());
     v1::ChildRequest request;
     *request.mutable_compile()->mutable_module() = module;
@@ -42,6 +49,12 @@ std::shared_ptr<const Compiled> Compilers::Compile(const v1::Module& module,
       return compiled;
     });
   });
+  if (result->failed) {
+    // A crash or a hang may not happen again.
+    result = std::make_shared<Compiled>(*result);
+    Forget(module, target);
+  }
+  return result;
 }
 
 void Compilers::Forget(const v1::Module& module, const v1::DeviceProfile& target) {
@@ -55,7 +68,7 @@ Answer Compilers::Ask(const v1::ChildRequest& request) {
     child = std::move(idle_[backend].back());
     idle_[backend].pop_back();
   }
-  if (!child || !child->usable()) child = std::make_unique<Child>(scratch_.children_directory());
+  if (!child || !child->usable()) child = std::make_unique<Child>(scratch_);
   Answer answer = child->Call(request, timeout_seconds_);
   if (child->usable() && child->requests() < kCompilesPerChild) {
     const std::lock_guard lock(mutex_);
@@ -70,6 +83,7 @@ Compiled Compilers::CompileInChild(const v1::ChildRequest& request) {
   if (answer.reply && answer.reply->has_binary()) {
     return {.binary = std::move(*answer.reply->mutable_binary())};
   }
+  CheckRoom(scratch_.children_directory());
   if (answer.reply && answer.reply->has_rejected()) {
     const v1::ChildReply::Rejected& rejected = answer.reply->rejected();
     return Failed(rejected.over_limit() ? v1::OUTCOME_OVER_LIMIT : v1::OUTCOME_COMPILE_ERROR,

@@ -40,6 +40,13 @@ void AddSandboxOptions(CLI::App& app, SandboxOptions& sandbox) {
       ->envname("TUNER_SANDBOX_OFF");
 }
 
+// The unused ones too, since they are as good to a thief.
+std::vector<fs::path> CredentialFiles(const fs::path& named) {
+  const char* variable = std::getenv(kCredentialVariable);
+  return {named, variable == nullptr ? "" : variable, SavedCredentialPath(Role::kWorker),
+          SavedCredentialPath(Role::kAdmin)};
+}
+
 Endpoint FindServer(const std::string& address, const fs::path& credential) {
   Endpoint server = FindEndpoint(address, credential, SavedCredentialPath(Role::kWorker));
   if (server.address.empty()) {
@@ -108,6 +115,7 @@ int main(int argc, char** argv) {
   options.lock_directory = std::filesystem::absolute(options.lock_directory);
   return tuner::RunDaemon(log_format, [&] {
     options.server = tuner::FindServer(server, credential);
+    options.sandbox.secrets = tuner::CredentialFiles(credential);
     tuner::Serve(options);
   });
 }

@@ -53,7 +53,7 @@ bool RunnerChild::Probe() { return is_ready() && Accept(AskForProbe()); }
 
 Answer RunnerChild::Start() {
   // The new runner opens the device while the old one is torn down, but runs nothing until then.
-  auto fresh = std::make_unique<Child>(scratch_.children_directory());
+  auto fresh = std::make_unique<Child>(scratch_);
   fresh->Send(open_);
   child_ = std::move(fresh);
   if (!harness_) {

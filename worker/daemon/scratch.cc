@@ -30,14 +30,18 @@ void RemoveAbandoned(const fs::path& parent) {
 
 ScratchPath::~ScratchPath() { RemoveQuietly(path_); }
 
-Scratch::Scratch(Download download) : download_(std::move(download)) {
+Scratch::Scratch(Download download, const SandboxOptions& sandbox)
+    : download_(std::move(download)) {
   const fs::path parent = UserRuntimeDirectory() / "workers";
   fs::create_directory(parent);
   RemoveAbandoned(parent);
   root_ = std::make_unique<TemporaryDirectory>(parent);
   lock_ = TryLock(root_->path() / "new").value();
   fs::rename(root_->path() / "new", root_->path() / kLockName);
-  fs::create_directory(children_directory());
+  for (const fs::path& directory : {children_directory(), source_directory(), blob_directory()}) {
+    fs::create_directory(directory);
+  }
+  confinement_ = std::make_unique<Confinement>(sandbox, source_directory(), blob_directory());
 }
 
 void Scratch::Remove() { RemoveQuietly(root_->path()); }
@@ -63,7 +67,7 @@ Scratch::Pin Scratch::Keep(const std::string& content) {
 Scratch::Pin Scratch::Tree(const v1::SourceTree& tree) {
   const std::string key = Hash(tree.SerializeAsString());
   return trees_.Get(key, [&] {
-    const fs::path root = root_->path() / "sources" / key.substr(0, 32);
+    const fs::path root = source_directory() / key.substr(0, 32);
     RemoveQuietly(root);
     size_t bytes = 0;
     for (const v1::SourceTree::File& file : tree.files()) {

@@ -7,6 +7,7 @@
 #include "common/base/files.h"
 #include "tuner/v1/program.pb.h"
 #include "worker/daemon/cache.h"
+#include "worker/daemon/confinement.h"
 
 namespace tuner {
 
@@ -34,10 +35,11 @@ class Scratch {
   // Keeps a path from being evicted.
   using Pin = std::shared_ptr<const ScratchPath>;
 
-  explicit Scratch(Download download);
+  Scratch(Download download, const SandboxOptions& sandbox);
 
   fs::path blob_directory() const { return root_->path() / "blobs"; }
   fs::path children_directory() const { return root_->path() / "children"; }
+  const Confinement& confinement() const { return *confinement_; }
 
   Pin Blob(const std::string& hash);
   // Adds content that the server need not have.
@@ -49,11 +51,13 @@ class Scratch {
   void Remove();
 
  private:
+  fs::path source_directory() const { return root_->path() / "sources"; }
   Pin Store(const std::string& hash, const std::function<std::string()>& content);
 
   const Download download_;
   std::unique_ptr<TemporaryDirectory> root_;
   Descriptor lock_;
+  std::unique_ptr<Confinement> confinement_;
   Cache<ScratchPath> blobs_{4096, size_t{4} << 30};
   Cache<ScratchPath> trees_{256, size_t{1} << 30};
 };

@@ -83,7 +83,7 @@ void Station::LookForOccupant() {
   *request.mutable_utilization() = device_;
   double share = 0;
   try {
-    const Answer answer = Child(host_.scratch.children_directory()).Call(request, 10);
+    const Answer answer = Child(host_.scratch).Call(request, 10);
     if (answer.reply) share = answer.reply->utilization();
   } catch (const std::exception& error) {
     spdlog::warn("cannot tell whether {} is in use: {}", device_.id(), error.what());

@@ -15,7 +15,7 @@ namespace {
 constexpr double kSurveySeconds = 60;
 
 std::map<v1::Backend, v1::Survey> AskChildren(const std::vector<DeviceSelector>& selectors,
-                                              bool wants_all, const fs::path& scratch) {
+                                              bool wants_all, const Scratch& scratch) {
   std::map<v1::Backend, Child> children;
   for (const v1::Backend backend : {v1::BACKEND_HIP, v1::BACKEND_CUDA, v1::BACKEND_OPENCL}) {
     v1::ChildRequest request;
@@ -49,7 +49,7 @@ std::map<v1::Backend, v1::Survey> AskChildren(const std::vector<DeviceSelector>&
 
 }  // namespace
 
-v1::WorkerStatus SurveyHost(const std::vector<std::string>& selectors, const fs::path& scratch) {
+v1::WorkerStatus SurveyHost(const std::vector<std::string>& selectors, const Scratch& scratch) {
   std::vector<DeviceSelector> wanted;
   for (const std::string& selector : selectors) {
     if (selector != "none") wanted.push_back(DeviceSelector::Parse(selector));
@@ -62,7 +62,11 @@ v1::WorkerStatus SurveyHost(const std::vector<std::string>& selectors, const fs:
     if (survey.compiles()) status.add_compiles_for(backend);
     for (const std::string& note : survey.notes()) status.add_notes(Name(backend) + ": " + note);
     found.insert(found.end(), survey.devices().begin(), survey.devices().end());
+    for (const std::string& line : survey.confinement()) {
+      if (std::ranges::count(status.confinement(), line) == 0) status.add_confinement(line);
+    }
   }
+  for (const std::string& line : scratch.confinement().Describe()) status.add_confinement(line);
   for (const DeviceSelector& selector : wanted) {
     const auto matches = [&](const v1::DeviceInfo& device) {
       return selector.Matches(device.id());

@@ -1,0 +1,110 @@
+#include "worker/daemon/confinement.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/error.h"
+#include "common/device/environment.h"
+#include "worker/daemon/toolkits.h"
+
+namespace tuner {
+namespace {
+
+constexpr uint64_t kGibibyte = uint64_t{1} << 30;
+constexpr uint64_t kCompilerMemoryBytes = 8 * kGibibyte;
+
+constexpr std::array kNeededVariables = {
+    "PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX", "*_VISIBLE_DEVICES", "TUNER_*_LIBRARY",
+    "TUNER_PCI_DEVICES", "*SAN_OPTIONS",
+    // AMD.
+    "AMD_*", "DEBUG_CLR_*", "DEBUG_HIP_*", "GPU_*", "HIP_*", "HIPBLASLT_*", "HIPRTC_*", "HSA_*",
+    "HSAKMT_*", "LLVM_PATH", "MIOPEN_*", "ROC_*", "ROCBLAS_*", "ROCM_*", "ROCR_*",
+    // NVIDIA.
+    "CUBLAS_*", "CUDA_*", "CUDNN_*", "NVIDIA_TF32_OVERRIDE",
+    // OpenCL.
+    "OCL_*", "OPENCL_*", "POCL_*", "RUSTICL_*"};
+// Such as GPU_CLOUD_API_KEY.
+constexpr std::array kSecretVariables = {"*KEY*", "*TOKEN*", "*SECRET*", "*PASSW*", "*CREDENTIAL*"};
+
+bool Matches(const std::string& name, const auto& patterns) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
+}
+
+std::map<std::string, std::string> PassedOn(const SandboxOptions& options) {
+  std::map<std::string, std::string> passed;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    if (options.off || (Matches(name, options.variables) && name != "TUNER_CREDENTIAL") ||
+        (Matches(name, kNeededVariables) && !Matches(name, kSecretVariables))) {
+      passed.emplace(name, text.substr(text.find('=') + 1));
+    }
+  }
+  return passed;
+}
+
+std::vector<fs::path> Existing(std::vector<fs::path> paths) {
+  for (fs::path& path : paths) {
+    std::error_code error;
+    const fs::path real = fs::canonical(path, error);
+    if (error)
+      throw InputError("cannot admit {} to the sandbox: {}", path.string(), error.message());
+    path = real;
+  }
+  return paths;
+}
+
+void RefuseToExpose(const std::vector<fs::path>& secrets, const std::vector<fs::path>& granted) {
+  for (const fs::path& secret : secrets) {
+    std::error_code absent;
+    const fs::path real = fs::canonical(secret, absent);
+    for (const fs::path& tree : granted) {
+      if (absent || std::ranges::mismatch(tree, real).in1 != tree.end()) continue;
+      throw InputError("jobs could read {}, since the sandbox admits {}; keep it somewhere else",
+                       secret.string(), tree.string());
+    }
+  }
+}
+
+}  // namespace
+
+Confinement::Confinement(const SandboxOptions& options, const fs::path& sources,
+                         const fs::path& blobs)
+    : off_(options.off), environment_(PassedOn(options)), command_{SiblingProgram("tuner-child")} {
+  if (off_) return;
+  const uint64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const bool is_chosen = options.memory_bytes != 0;
+  memory_bytes_ = is_chosen ? options.memory_bytes : host_bytes / 4 * 3;
+  rules_ = {.readable = Existing(options.readable),
+            .writable = Existing(options.writable),
+            .sources = fs::absolute(sources),
+            .blobs = fs::absolute(blobs),
+            .compiler_memory_bytes =
+                is_chosen ? memory_bytes_ : std::min(memory_bytes_, kCompilerMemoryBytes)};
+  std::ranges::copy(FindToolkits(environment_), std::back_inserter(rules_.readable));
+  RefuseToExpose(options.secrets, rules_.readable);
+  RefuseToExpose(options.secrets, rules_.writable);
+  std::ranges::copy(rules_.ToArguments(), std::back_inserter(command_));
+}
+
+std::map<std::string, std::string> Confinement::Environment(const fs::path& scratch) const {
+  std::map<std::string, std::string> environment = RuntimeEnvironment(scratch);
+  if (!off_) environment["HOME"] = fs::absolute(scratch);
+  environment.insert(environment_.begin(), environment_.end());
+  return environment;
+}
+
+std::vector<std::string> Confinement::Describe() const {
+  if (off_) return {"NOT in force, by --no-sandbox; a job can do all that the worker can"};
+  return {
+      fmt::format("memory: at most {:.3g} GiB a child, and {:.3g} GiB a HIP or CUDA compiler",
+                  1.0 * memory_bytes_ / kGibibyte, 1.0 * rules_.compiler_memory_bytes / kGibibyte),
+      "environment: only the runtimes' own variables"};
+}
+
+}  // namespace tuner

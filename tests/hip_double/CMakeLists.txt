@@ -22,3 +22,8 @@ target_compile_options(hip_double PRIVATE -U_FORTIFY_SOURCE)
 target_link_options(hip_double PRIVATE LINKER:--no-undefined)
 target_link_libraries(hip_double PRIVATE
   tuner_settings Boost::context PkgConfig::Elf fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+if(TUNER_SANITIZE)
+  # It stands for a vendor's library, and makes wild accesses on purpose.
+  target_compile_options(hip_double PRIVATE -fno-sanitize=all)
+  target_link_options(hip_double PRIVATE -fno-sanitize=all)
+endif()

@@ -6,11 +6,21 @@
 namespace tuner {
 
 // The kernels of kernels/harness.kernel, which the daemon compiles and a runner loads.
-enum class HarnessKernel { kFill, kPoison, kSetGuards, kInspect, kCompare, kSurvey, kSpin };
+enum class HarnessKernel {
+  kFill,
+  kSpikes,
+  kPoison,
+  kSetGuards,
+  kInspect,
+  kGatherSizes,
+  kCompare,
+  kSurvey,
+  kSpin
+};
 
 inline constexpr std::array kHarnessKernelNames = {
-    "fill_buffer",     "poison_buffer",    "set_guards", "inspect_buffer",
-    "compare_buffers", "survey_reference", "spin"};
+    "fill_buffer",  "fill_spikes",     "poison_buffer",    "set_guards", "inspect_buffer",
+    "gather_sizes", "compare_buffers", "survey_reference", "spin"};
 
 // On each side of every buffer.
 inline constexpr size_t kGuardBytes = size_t{32} << 10;

@@ -130,6 +130,76 @@ TEST_P(Checking, RestoresWhatAKernelUpdatesInPlace) {
   EXPECT_EQ(Summary(modes[1]), "ok");
 }
 
+TEST(Reference, ASmallUpdateInPlaceIsChecked) {
+  const Sandbox sandbox;
+  ToyJob job{.body =
+                 "if (MODE == 1) y[i] = (y[i] * 3 - 3e-5f * x[i]) / 3; else if (MODE == 0 || i % "
+                 "8) y[i] -= 1e-5f * x[i];",
+             .modes = "range(3)",
+             .arguments = {"{name: y, type: f32, size: n, access: read_write}",
+                           "{name: x, type: f32, size: n}"}};
+  auto modes = TuneAll(sandbox, job);
+  EXPECT_EQ(Summary(modes[1]), "ok");
+  EXPECT_THAT(Summary(modes[2]), StartsWith("wrong_result"));
+  job.body = "";
+  EXPECT_THAT(FailureOf(sandbox, job), HasSubstr("changes no buffer"));
+}
+
+TEST(Reference, AReductionThatLeavesSomeInputOutIsFoundOut) {
+  const Sandbox sandbox;
+  for (const std::string step :
+       {"total += v * v", "total = v > total ? v : total", "total = v < total ? v : total"}) {
+    // The first mode is only another order. The others skip the end, the start, and most.
+    auto modes = TuneAll(sandbox, {.body = fmt::format(R"(double total = 0;
+            for (int k = MODE == 3; k < (MODE == 4 ? 150000 : 300000 - (MODE == 2)); ++k) {{
+              const float v = x[MODE == 1 ? 299999 - k : k];
+              {};
+            }}
+            hip_double_spend(MODE > 1 ? 2000 : 5000);
+            y[0] = total;)",
+                                                       step),
+                                   .modes = "range(5)",
+                                   .n = 1,
+                                   .arguments = {"{name: y, type: f32, size: 1, access: write}",
+                                                 "{name: x, type: f32, size: 300000}"}});
+    EXPECT_EQ(Summary(modes[1]), "ok") << step;
+    for (const int mode : {2, 3, 4})
+      EXPECT_THAT(Summary(modes[mode]), StartsWith("wrong_result")) << step << mode;
+  }
+}
+
+TEST(Reference, EachElementIsHeldToItsOwnUsualSize) {
+  const Sandbox sandbox;
+  // Large and small fields alternate.
+  auto modes = TuneAll(sandbox, {.body = "y[i] = i % 2 ? 1e6f * x[i] : MODE == 1 ? 0.5f : x[i];"});
+  EXPECT_THAT(Summary(modes[1]), StartsWith("wrong_result"));
+
+  // A prefix sum's neighbours all pass through zero together.
+  modes = TuneAll(sandbox, {.body = R"(float whole = 0, part = 0;
+          for (int k = 0; k < 500000; ++k) {
+            part += x[k];
+            y[k] = whole + part;
+            if (k % (64 << 2 * MODE) == 0) whole += part, part = 0;
+          })",
+                            .modes = "range(3)",
+                            .n = 1,
+                            .arguments = {"{name: y, type: f32, size: 500000, access: write}",
+                                          "{name: x, type: f32, size: 500000}"}});
+  EXPECT_EQ(Summary(modes[1]), "ok");
+  EXPECT_EQ(Summary(modes[2]), "ok");
+
+  // A rectified sum is zero or tiny on many draws, which says nothing of its terms.
+  for (const std::string slope : {"0", "0.01f"}) {
+    modes = TuneAll(sandbox, {.body = "float s = 0; for (int k = 0; k < 64; ++k) s += x[i + (MODE "
+                                      "? 63 - k : k) * 997]; y[i] = s > 0 ? s : s * " +
+                                      slope + ";",
+                              .n = 100'000,
+                              .arguments = {"{name: y, type: f32, size: n, access: write}",
+                                            "{name: x, type: f32, size: 2 * n}"}});
+    EXPECT_EQ(Summary(modes[1]), "ok") << slope;
+  }
+}
+
 TEST(Reference, LargeElementsExcuseNoSmallOne) {
   const Sandbox sandbox;
   auto modes =

@@ -64,6 +64,12 @@ void Contest::Admit(Heat& heat) {
     heat.testbed->PoisonOutputs();
     entry.estimate_us = entry.sampler->Estimate();
   }
+  // The events' own time is spread over a batch, so rivals must have batches of one size.
+  const double least_us =
+      std::ranges::min_element(heat.entries, {}, &Entry::estimate_us)->estimate_us;
+  for (Entry& entry : heat.entries) {
+    entry.sampler->SizeBatches(entry.estimate_us < 2 * least_us ? least_us : entry.estimate_us);
+  }
 }
 
 void Contest::TimeTrial(Heat& heat) {
@@ -71,7 +77,7 @@ void Contest::TimeTrial(Heat& heat) {
   std::vector<double>& samples = entry.samples_us;
   const double best_us = lease_.trial().best_us();
   // A lone run includes the events' own few microseconds, and may have met an interruption.
-  const bool is_long = entry.estimate_us > 2000;
+  const bool is_long = entry.estimate_us > Sampler::kLongUs;
   if (best_us > 0 && is_long && entry.estimate_us > 3 * best_us) {
     samples = {entry.estimate_us};
   } else {
@@ -98,7 +104,9 @@ void Contest::RunPlayoff() {
     for (const Operand& workspace : entry.candidate->workspaces())
       bytes += workspace.device_bytes();
   }
-  const bool relocates = first.reference_seconds().value_or(0) < 0.02 && bytes < size_t{256} << 20;
+  const uint64_t memory = harness_.device().info().profile().memory_bytes();
+  const bool relocates = first.reference_seconds().value_or(0) < 0.02 &&
+                         bytes < size_t{256} << 20 && (memory == 0 || bytes < memory / 16);
 
   const uint64_t own_seed = lease_.problem().seed();
   uint64_t seed = own_seed;
@@ -120,9 +128,20 @@ void Contest::RunPlayoff() {
     }
     VerifyAll(heat, surroundings);
   }
-  if (lease_.problem().exact_on_integers() &&
-      heats_.back().testbed->Redraw({.seed = ++seed, .small_integers = true})) {
-    VerifyAll(heats_.back(), Surroundings::kNan);
+  CheckOnSpecialInputs(heats_.back(), seed);
+}
+
+void Contest::CheckOnSpecialInputs(Heat& heat, uint64_t seed) {
+  const auto check = [&](Draw draw) {
+    if (heat.testbed->Redraw(draw)) VerifyAll(heat, Surroundings::kNan);
+  };
+  if (lease_.problem().exact_on_integers()) {
+    check({.seed = ++seed, .kind = Draw::Kind::kSmallIntegers});
+  } else if (heat.testbed->reduces()) {
+    for (const double peak : {1.0, 0.0, 0.61}) {
+      for (const bool negative : {false, true})
+        check({++seed, Draw::Kind::kSpikes, peak, negative});
+    }
   }
 }
 

@@ -39,6 +39,7 @@ class Contest {
   void TimeTrial(Heat& heat);
   void RunPlayoff();
   void TimeRounds(Heat& heat, uint64_t seed);
+  void CheckOnSpecialInputs(Heat& heat, uint64_t seed);
   void VerifyAll(Heat& heat, Surroundings surroundings);
 
   Harness& harness_;

@@ -9,7 +9,7 @@
 namespace tuner {
 namespace {
 
-// Above three for each buffer that a problem and a program can have.
+// Above five for each buffer that a problem and a program can have.
 constexpr uint32_t kMaxReadings = 4096;
 constexpr uint32_t kReadingWords = std::tuple_size_v<Harness::Reading>;
 // Where results that nobody reads go.
@@ -80,6 +80,18 @@ void Harness::FillSmallIntegers(GuardedBuffer& buffer, uint64_t seed) {
   Fill(buffer, 2, seed, 0, {});
 }
 
+void Harness::FillSpikes(GuardedBuffer& buffer, uint64_t seed, uint64_t peak, double top) {
+  Launch(HarnessKernel::kSpikes, buffer.count, buffer, buffer.count, buffer.type, Width(buffer),
+         seed, peak, static_cast<float>(top));
+}
+
+void Harness::GatherSizes(const Expectation& expectation, uint32_t draws) {
+  const auto& [expected, initial, sizes] = expectation;
+  Launch(HarnessKernel::kGatherSizes, expected.count, *sizes, expected,
+         initial != nullptr ? *initial : expected, uint32_t{initial != nullptr}, expected.count,
+         expected.type, Width(expected), draws);
+}
+
 void Harness::Poison(GuardedBuffer& buffer, const GuardedBuffer& expected) {
   Launch(HarnessKernel::kPoison, buffer.count, buffer, expected, buffer.count, buffer.type,
          Width(buffer));
@@ -102,10 +114,13 @@ size_t Harness::Inspect(const GuardedBuffer& buffer, bool sum) {
   return readings_ - 1;
 }
 
-size_t Harness::Compare(const GuardedBuffer& buffer, const GuardedBuffer& expected,
+size_t Harness::Compare(const GuardedBuffer& buffer, const Expectation& expectation,
                         Comparison how) {
-  Launch(HarnessKernel::kCompare, buffer.count, buffer, expected, buffer.count, buffer.type,
-         Width(buffer), how.relative, how.absolute, uint32_t{how.use_neighbours}, report_,
+  const auto& [expected, initial, sizes] = expectation;
+  Launch(HarnessKernel::kCompare, buffer.count, buffer, expected,
+         initial != nullptr ? *initial : expected, uint32_t{initial != nullptr},
+         sizes != nullptr ? *sizes : expected, uint32_t{sizes != nullptr}, buffer.count,
+         buffer.type, Width(buffer), how.relative, how.absolute, how.of_terms, report_,
          NextReading());
   return readings_ - 1;
 }

@@ -23,10 +23,20 @@ struct GuardedBuffer {
   uint32_t calm_guard;
 };
 
+// The errors that an element may have; compare_buffers in harness.kernel has the rule.
 struct Comparison {
   float relative = 0;
   float absolute = 0;
-  bool use_neighbours = false;
+  float of_terms = 0;
+};
+
+// What an output is held against.
+struct Expectation {
+  const GuardedBuffer& expected;
+  // Its contents before the run, if it is updated in place.
+  const GuardedBuffer* initial;
+  // Each element's usual size, if that was gathered.
+  const GuardedBuffer* sizes;
 };
 
 // The runner's own kernels. Each call queues one and returns. Those that measure something return
@@ -50,12 +60,16 @@ class Harness {
   void FillBits(GuardedBuffer& buffer, uint64_t bits);
   void FillRandom(GuardedBuffer& buffer, const v1::Fill::Random& range, uint64_t seed);
   void FillSmallIntegers(GuardedBuffer& buffer, uint64_t seed);
+  // Small values and a few large ones up to `top`, the largest at `peak`.
+  void FillSpikes(GuardedBuffer& buffer, uint64_t seed, uint64_t peak, double top);
+  // Adds this draw, one of `draws`, to sizes that began as zeros.
+  void GatherSizes(const Expectation& expectation, uint32_t draws);
   void Poison(GuardedBuffer& buffer, const GuardedBuffer& expected);
 
   // Damaged guard bytes before and after, and the data's checksum if `sum`.
   size_t Inspect(const GuardedBuffer& buffer, bool sum);
   // The elements that differ and, in the last place, the first of them.
-  size_t Compare(const GuardedBuffer& buffer, const GuardedBuffer& expected, Comparison how);
+  size_t Compare(const GuardedBuffer& buffer, const Expectation& expectation, Comparison how);
   // Of two runs, over kPoison and kOtherPoison: elements unwritten, not finite, and varied.
   size_t Survey(const GuardedBuffer& first, GuardedBuffer& second);
   // Waits for the queue.

@@ -1,5 +1,6 @@
 #include "worker/child/operand.h"
 
+#include <cmath>
 #include <cstring>
 
 #include "common/data/elements.h"
@@ -7,18 +8,18 @@
 namespace tuner {
 namespace {
 
-// Well above what reordering a long sum changes, and well below one lost term. The narrow types
-// allow a few units in the last place.
+// The share of the terms is well above what reordering a long sum changes, and well below one lost
+// term. The rest allows a few units in the last place, among subnormal numbers too.
 Comparison DefaultComparison(v1::DataType type) {
   switch (type) {
     case v1::DATA_TYPE_F16:
-      return {.relative = 4e-3F, .use_neighbours = true};
+      return {.relative = 2e-3F, .absolute = 1.2e-7F, .of_terms = 4e-3F};
     case v1::DATA_TYPE_BF16:
-      return {.relative = 1.6e-2F, .use_neighbours = true};
+      return {.relative = 1.6e-2F, .absolute = 1.2e-38F, .of_terms = 1.6e-2F};
     case v1::DATA_TYPE_F32:
-      return {.relative = 1e-4F, .use_neighbours = true};
+      return {.relative = 2e-6F, .absolute = 1.2e-38F, .of_terms = 1e-4F};
     case v1::DATA_TYPE_F64:
-      return {.relative = 1e-11F, .use_neighbours = true};
+      return {.relative = 1e-14F, .of_terms = 1e-11F};
     default:
       return {};
   }
@@ -47,7 +48,8 @@ Operand::Operand(Harness& harness, v1::Buffer spec, fs::path blob_directory)
 }
 
 size_t Operand::device_bytes() const {
-  return live_.whole->size() * (1 + (initial_ ? 1 : 0) + (expected_ ? 1 : 0));
+  return live_.whole->size() * (1 + (initial_ ? 1 : 0) + (expected_ ? 1 : 0)) +
+         (sizes_ ? sizes_->whole->size() : 0);
 }
 
 void Operand::Upload(GuardedBuffer& to, const std::string& blob) {
@@ -62,10 +64,17 @@ void Operand::Fill(Draw draw) {
   if (fill.has_random()) {
     uint64_t seed = draw.seed;
     for (const unsigned char letter : spec_.name()) seed = seed * 0x100000001b3 + letter;
-    if (draw.small_integers) {
+    const v1::Fill::Random& range = fill.random();
+    if (draw.kind == Draw::Kind::kSmallIntegers) {
       harness_->FillSmallIntegers(to, seed);
+    } else if (draw.kind == Draw::Kind::kSpikes && IsReal(to.type) && range.low() <= 0 &&
+               range.high() >= 0) {
+      const bool negative = range.high() == 0 || (draw.negative && range.low() < 0);
+      harness_->FillSpikes(to, seed,
+                           static_cast<uint64_t>(draw.peak * static_cast<double>(to.count - 1)),
+                           negative ? range.low() : range.high());
     } else {
-      harness_->FillRandom(to, fill.random(), seed);
+      harness_->FillRandom(to, range, seed);
     }
   } else if (fill.has_blob()) {
     Upload(to, fill.blob());
@@ -107,8 +116,24 @@ size_t Operand::Survey() {
   return harness_->Survey(*expected_, live_);
 }
 
-std::string Operand::ReadExpected() const {
-  return harness_->device().Read(*expected_->data, 0, expected_->bytes);
+std::vector<double> Operand::ReadExpected() const {
+  const std::string bytes = harness_->device().Read(*expected_->data, 0, expected_->bytes);
+  std::vector<double> values(spec_.count());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = DecodeElement(spec_.type(), bytes, i);
+  return values;
+}
+
+Expectation Operand::expectation() const {
+  return {*expected_, initial_ ? &*initial_ : nullptr, sizes_ ? &*sizes_ : nullptr};
+}
+
+void Operand::GatherSizes(uint32_t draws) {
+  if (!expected_ || comparison_.of_terms == 0) return;
+  if (!sizes_) {
+    sizes_ = harness_->Allocate(v1::DATA_TYPE_U32, spec_.count());
+    harness_->FillBits(*sizes_, 0);
+  }
+  harness_->GatherSizes(expectation(), draws);
 }
 
 void Operand::Inspect() {
@@ -116,8 +141,9 @@ void Operand::Inspect() {
   if (initial_) inspections_.push_back(harness_->Inspect(*initial_, true));
   if (expected_) {
     inspections_.push_back(harness_->Inspect(*expected_, true));
-    compared_ = harness_->Compare(live_, *expected_, comparison_);
+    compared_ = harness_->Compare(live_, expectation(), comparison_);
   }
+  if (sizes_) inspections_.push_back(harness_->Inspect(*sizes_, true));
 }
 
 void Operand::Seal(std::span<const Harness::Reading> readings) {
@@ -150,12 +176,17 @@ std::optional<std::string> Operand::Mismatch(std::span<const Harness::Reading> r
   const size_t width = SizeOf(spec_.type());
   const std::string got = harness_->device().Read(*live_.data, first * width, width);
   const std::string want = harness_->device().Read(*expected_->data, first * width, width);
+  const double is = DecodeElement(spec_.type(), got);
+  const double should_be = DecodeElement(spec_.type(), want);
+  const char* hint = "";
+  if (IsReal(spec_.type()) && got == std::string(width, '\xff')) {
+    hint = "; it was never written, or comes from memory that was not";
+  } else if (comparison_.of_terms > 0 && std::abs(is - should_be) < 0.05 * std::abs(should_be)) {
+    hint = "; if that is only rounding, give it a tolerance";
+  }
   return fmt::format("{} of {} elements of {} differ; {}[{}] is {:.9g} and should be {:.9g}{}",
                      readings[compared_].front(), spec_.count(), spec_.name(), spec_.name(), first,
-                     DecodeElement(spec_.type(), got), DecodeElement(spec_.type(), want),
-                     IsReal(spec_.type()) && got == std::string(width, '\xff')
-                         ? " (it was never written, or comes from memory that was not)"
-                         : "");
+                     is, should_be, hint);
 }
 
 }  // namespace tuner

@@ -11,8 +11,13 @@ namespace tuner {
 
 // Which inputs a problem has. Only random fills differ between draws.
 struct Draw {
+  enum class Kind { kUniform, kSmallIntegers, kSpikes };
+
   uint64_t seed = 0;
-  bool small_integers = false;
+  Kind kind = Kind::kUniform;
+  // For spikes: where the largest lies, from 0 to 1, and on which side of zero they are.
+  double peak = 0;
+  bool negative = false;
 };
 
 // One of a problem's or a program's buffers on the device, with the copies that its role needs.
@@ -39,7 +44,11 @@ class Operand {
   void PoisonWith(uint64_t bits);
   void KeepAsExpected();
   size_t Survey();
-  std::string ReadExpected() const;
+  std::vector<double> ReadExpected() const;
+  // Whether the reference left an in-place buffer as it was.
+  bool is_unchanged() const { return initial_ && expected_ && checksums_[1] == checksums_[2]; }
+  // Learns each element's usual size from what is expected now, one of `draws`.
+  void GatherSizes(uint32_t draws);
 
   void set_comparison(Comparison comparison) { comparison_ = comparison; }
   const Comparison& comparison() const { return comparison_; }
@@ -54,6 +63,7 @@ class Operand {
   std::optional<std::string> Mismatch(std::span<const Harness::Reading> readings) const;
 
  private:
+  Expectation expectation() const;
   void Upload(GuardedBuffer& to, const std::string& blob);
 
   Harness* harness_;
@@ -64,6 +74,7 @@ class Operand {
   GuardedBuffer live_;
   std::optional<GuardedBuffer> initial_;
   std::optional<GuardedBuffer> expected_;
+  std::optional<GuardedBuffer> sizes_;
 
   // Readings: of `live_` first, then of each copy.
   std::vector<size_t> inspections_;

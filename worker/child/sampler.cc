@@ -63,11 +63,16 @@ std::vector<double> Sampler::Measure(int runs, const std::function<void()>& queu
 }
 
 double Sampler::Estimate() {
-  estimate_us_ = Measure(1, [&] { QueueAlone(); }).front();
-  const double run_us = std::max(estimate_us_ - kEventsUs, 1.0);
+  const auto once = [&] { return Measure(1, [&] { QueueAlone(); }).front(); };
+  estimate_us_ = once();
+  if (estimate_us_ < kLongUs) estimate_us_ = std::min(estimate_us_, once());
+  return estimate_us_;
+}
+
+void Sampler::SizeBatches(double estimate_us) {
+  const double run_us = std::max(estimate_us - kEventsUs, 1.0);
   batch_ = static_cast<int>(
       std::clamp(kBatchUs / run_us, 1.0, runs_alone() ? kMaxRunsAlone : kMaxBatch));
-  return estimate_us_;
 }
 
 std::vector<double> Sampler::Sample(int count) {
@@ -90,7 +95,7 @@ std::vector<double> Sampler::Sample(int count) {
   }
   samples = Measure((count + 1) * batch_, [&] {
     // Whatever ran last has displaced this candidate's code and data. A long run does not notice.
-    if (estimate_us_ < 10 * kBatchUs) recorded_batch_();
+    if (estimate_us_ < kLongUs) recorded_batch_();
     for (int sample = 0; sample < count; ++sample) device.Time(recorded_batch_);
   });
   for (double& sample : samples) sample /= batch_;

@@ -12,13 +12,17 @@ namespace tuner {
 // is timed in a way that favours it. Its arguments must outlive it.
 class Sampler {
  public:
+  // A run that is longer hardly notices an interruption, or a cold start.
+  static constexpr double kLongUs = 2000;
+
   // The candidate has already run once, so it is warm.
   Sampler(Harness& harness, Watchdog& watchdog, Candidate& candidate, v1::Timing timing,
           double deadline_seconds);
 
-  // The microseconds of one run by itself, which overstate a short kernel. Call it first: it sizes
-  // the batches.
+  // The microseconds of one run by itself, which overstate a short kernel. Call it first.
   double Estimate();
+  // Then this, with that estimate or a rival's.
+  void SizeBatches(double estimate_us);
   // Microseconds a run, for each of `count` batches.
   std::vector<double> Sample(int count);
 

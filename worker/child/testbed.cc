@@ -3,17 +3,18 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
-#include "common/base/statistics.h"
 #include "common/base/stopwatch.h"
 #include "common/data/elements.h"
 
 namespace tuner {
 namespace {
 
-// Below this an output has too few elements to show how large its terms are, or to be called
-// constant with any confidence.
+// Below this, one draw is too little to call an output constant.
 constexpr uint64_t kFewElements = 32;
+
+constexpr std::array kDrawNames = {"", "small integers, ", "a few large inputs among small ones, "};
 
 std::optional<uint32_t> Pattern(Surroundings surroundings, v1::Buffer::Role role) {
   const bool is_input = role == v1::Buffer::ROLE_INPUT;
@@ -41,13 +42,17 @@ std::string Flaw(const v1::Buffer& spec, std::string_view what, std::string_view
 }  // namespace
 
 Testbed::Testbed(Harness& harness, Watchdog& watchdog, const v1::ChildRequest::Run& request)
-    : harness_(harness), watchdog_(watchdog), seed_(request.lease().problem().seed()) {
+    : harness_(harness),
+      watchdog_(watchdog),
+      seed_(request.lease().problem().seed()),
+      exact_on_integers_(request.lease().problem().exact_on_integers()),
+      timeout_seconds_(request.lease().timeout_seconds()) {
   const v1::Problem& problem = request.lease().problem();
   for (const v1::Buffer& buffer : problem.buffers()) {
     operands_.emplace_back(harness, buffer, request.blob_directory());
   }
   if (problem.has_reference()) {
-    watchdog_.BlameReference();
+    watchdog_.BlameReference(timeout_seconds_);
     reference_ = std::make_unique<Candidate>(harness, problem.reference(), request.reference(),
                                              request.blob_directory(), operands_);
   }
@@ -65,9 +70,29 @@ bool Testbed::can_redraw() const {
   return std::ranges::any_of(operands_, is_random) && std::ranges::none_of(operands_, is_given);
 }
 
+bool Testbed::reduces() const {
+  constexpr uint64_t kLeastRatio = 256;
+  constexpr uint64_t kMostOutputs = 1 << 20;
+  uint64_t input = 0;
+  uint64_t output = 0;
+  for (const Operand& operand : operands_) {
+    if (operand.spec().fill().has_random()) input = std::max(input, operand.spec().count());
+    if (operand.is_compared()) output = std::max(output, operand.spec().count());
+  }
+  return can_redraw() && output <= kMostOutputs && output * kLeastRatio <= input;
+}
+
 void Testbed::Prepare() {
-  if (can_redraw()) MeasureSmallOutputs();
+  // An operator's elements are all of one kind, and its finalists get an exact check.
+  if (can_redraw() && !exact_on_integers_) StudyOtherDraws();
   ComputeExpected({.seed = seed_});
+  const auto shows_work = [](const Operand& operand) {
+    return operand.is_compared() && (!operand.is_unchanged() || operand.spec().allow().unwritten());
+  };
+  if (std::ranges::none_of(operands_, shows_work)) {
+    throw Failure(v1::OUTCOME_WRONG_RESULT,
+                  "it changes no buffer, so a candidate that does nothing would match it");
+  }
   // A second run, over another poison, tells unwritten elements from written ones.
   RunReference(Harness::kOtherPoison);
   if (const auto flaw = FindFlaw(false)) throw Failure(v1::OUTCOME_WRONG_RESULT, *flaw);
@@ -80,11 +105,23 @@ void Testbed::Prepare() {
 }
 
 bool Testbed::Redraw(Draw draw) {
-  if (draw.small_integers) {
-    for (Operand& operand : operands_) operand.set_comparison({});
-  }
   ComputeExpected(draw);
-  for (Operand& operand : operands_) operand.PoisonWith(Harness::kOtherPoison);
+  for (Operand& operand : operands_) {
+    operand.PoisonWith(Harness::kOtherPoison);
+    if (draw.kind == Draw::Kind::kSmallIntegers) operand.set_comparison({});
+    if (draw.kind != Draw::Kind::kSpikes || !operand.is_compared() ||
+        !IsReal(operand.spec().type()))
+      continue;
+    // Sums of spikes and specks round in unusual ways, so only a gross error counts.
+    double largest = 0;
+    for (const double value : operand.ReadExpected()) {
+      if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+    }
+    const v1::Tolerance& own = operand.spec().tolerance();
+    const double share = SizeOf(operand.spec().type()) > 2 ? 0.02 : 0.1;
+    operand.set_comparison({.relative = static_cast<float>(own.relative()),
+                            .absolute = static_cast<float>(own.absolute() + share * largest)});
+  }
   return !FindFlaw(true);
 }
 
@@ -102,7 +139,7 @@ void Testbed::FillInputs(Draw draw) {
 }
 
 void Testbed::RunReference(uint64_t poison) {
-  watchdog_.BlameReference();
+  watchdog_.BlameReference(timeout_seconds_);
   if (!reference_) return;
   for (Operand& operand : operands_) operand.PoisonWith(poison);
   reference_->Setup(draw_);
@@ -156,39 +193,31 @@ std::optional<std::string> Testbed::FindFlaw(bool finiteness_only) {
   return std::nullopt;
 }
 
-// One draw says too little of a small output: a lone sum can cancel to almost nothing, and a lone
-// value is always constant. Other draws show its usual size, and whether it varies.
-void Testbed::MeasureSmallOutputs() {
-  std::map<Operand*, std::vector<double>> draws;
-  for (Operand& operand : operands_) {
-    // An integer, such as a flag or a count, is often the same on every draw.
-    const v1::Buffer& spec = operand.spec();
-    if (operand.is_compared() && spec.count() < kFewElements && IsReal(spec.type()))
-      draws[&operand];
-  }
-  if (draws.empty()) return;
-  for (uint64_t round = 1; round <= 5; ++round) {
+// One draw says too little: an element can cancel to almost nothing, and a lone value is always
+// constant. Other draws show each element's usual size, and whether a small output varies.
+void Testbed::StudyOtherDraws() {
+  constexpr uint32_t kDraws = 4;
+  std::map<const Operand*, std::set<double>> values;
+  for (uint32_t round = 1; round <= kDraws; ++round) {
     ComputeExpected({.seed = seed_ - round});
-    for (auto& [operand, values] : draws) {
-      const std::string output = operand->ReadExpected();
-      for (uint64_t i = 0; i < operand->spec().count(); ++i) {
-        values.push_back(DecodeElement(operand->spec().type(), output, i));
+    for (Operand& operand : operands_) {
+      operand.GatherSizes(kDraws);
+      // An integer, such as a flag or a count, is often the same on every draw.
+      const v1::Buffer& spec = operand.spec();
+      if (!operand.is_compared() || spec.count() >= kFewElements || !IsReal(spec.type())) continue;
+      for (const double value : operand.ReadExpected()) {
+        if (!std::isnan(value)) values[&operand].insert(value);
       }
     }
   }
-  for (auto& [operand, values] : draws) {
-    if (std::ranges::count(values, values.front()) == std::ssize(values) &&
-        !operand->spec().allow().constant()) {
+  for (const auto& [operand, seen] : values) {
+    const v1::Buffer& spec = operand->spec();
+    // A maximum of many narrow numbers is the same each time, but not among spikes.
+    if (seen.size() == 1 && !spec.allow().constant() && (*seen.begin() == 0 || !reduces())) {
       throw Failure(
           v1::OUTCOME_WRONG_RESULT,
-          Flaw(operand->spec(), operand->spec().name() + " has the same value whatever the inputs",
-               "constant"));
+          Flaw(spec, spec.name() + " has the same value whatever the inputs", "constant"));
     }
-    Comparison comparison = operand->comparison();
-    if (!comparison.use_neighbours) continue;
-    for (double& value : values) value = std::isfinite(value) ? std::abs(value) : 0;
-    comparison.absolute = comparison.relative * static_cast<float>(Median(values));
-    operand->set_comparison(comparison);
   }
 }
 
@@ -220,7 +249,7 @@ std::optional<std::string> Testbed::Inspect(Candidate* candidate) {
   for (const Operand& operand : operands_) {
     if (const auto mismatch = operand.Mismatch(readings)) {
       return fmt::format("{} ({}input seed {})", *mismatch,
-                         draw_.small_integers ? "small integers, " : "", draw_.seed);
+                         kDrawNames[static_cast<int>(draw_.kind)], draw_.seed);
     }
   }
   return std::nullopt;

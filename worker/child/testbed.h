@@ -33,7 +33,10 @@ class Testbed {
   void Prepare();
   // Whether Redraw gives other inputs.
   bool can_redraw() const;
-  // False if the reference is not finite on the new inputs, which are then of no use.
+  // Whether each output is small beside the inputs, so that spikes would reveal what it leaves out.
+  bool reduces() const;
+  // False if the reference is not finite on the new inputs, which are then of no use. Inputs other
+  // than uniform ones change the tolerances for good.
   bool Redraw(Draw draw);
 
   // Whether the inputs and the reference are as they were. Another problem's candidate may have
@@ -59,7 +62,7 @@ class Testbed {
   void RunReference(uint64_t poison);
   void ComputeExpected(Draw draw);
   std::optional<std::string> FindFlaw(bool finiteness_only);
-  void MeasureSmallOutputs();
+  void StudyOtherDraws();
   // Throws on damage, and returns the first mismatch.
   std::optional<std::string> Inspect(Candidate* candidate);
   Readings Read(Candidate* candidate);
@@ -67,6 +70,8 @@ class Testbed {
   Harness& harness_;
   Watchdog& watchdog_;
   const uint64_t seed_;
+  const bool exact_on_integers_;
+  const double timeout_seconds_;
   Draw draw_;
   std::vector<Operand> operands_;
   std::unique_ptr<Candidate> reference_;

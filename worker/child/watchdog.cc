@@ -1,5 +1,7 @@
 #include "worker/child/watchdog.h"
 
+#include <algorithm>
+
 #include "worker/child/link.h"
 
 namespace tuner {
@@ -9,9 +11,9 @@ void Watchdog::BlameNobody() {
   Allow(kPatientSeconds);
 }
 
-void Watchdog::BlameReference() {
+void Watchdog::BlameReference(double seconds) {
   phase_.set_reference(true);
-  Allow(kPatientSeconds);
+  Allow(std::max(seconds, kPatientSeconds));
 }
 
 void Watchdog::BlameEntry(int entry) {

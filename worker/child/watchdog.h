@@ -14,7 +14,8 @@ inline constexpr double kPatientSeconds = 120;
 class Watchdog {
  public:
   void BlameNobody();
-  void BlameReference();
+  // It gets `seconds`, if that is longer than usual.
+  void BlameReference(double seconds);
   void BlameEntry(int entry);
 
   // Keeps the culprit and sets a new deadline, from now.

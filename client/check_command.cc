@@ -55,7 +55,7 @@ bool DefaultFails(const Task& task) {
 }  // namespace
 
 int Check(const Options& options) {
-  const Input input = ReadInput(options.input);
+  const Input input = ReadInput(options.input, options.gemm);
   v1::CheckResponse check;
   {
     const Session session(options.location, Storage::kTemporary);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "client/formats/gemm_list.h"
 #include "client/session.h"
 #include "tuner/v1/job.pb.h"
 
@@ -20,6 +21,7 @@ struct Options {
   fs::path output;
 
   fs::path input;
+  GemmFlags gemm;
   std::optional<uint64_t> job;
   v1::JobOptions tuning;
 

@@ -26,7 +26,7 @@ void CheckOutputOption(const Options& options) {
 
 // Everything that can be refused without a server is refused here, before one starts.
 Input Prepare(const Options& options) {
-  Input input = ReadInput(options.input);
+  Input input = ReadInput(options.input, options.gemm);
   input.spec.mutable_options()->MergeFrom(options.tuning);
   CheckOutputOption(options);
   return input;

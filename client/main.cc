@@ -3,6 +3,7 @@
 #include "client/cluster_commands.h"
 #include "client/commands.h"
 #include "client/formats/text.h"
+#include "client/gemm_flags.h"
 #include "client/option_values.h"
 #include "client/terminal.h"
 #include "common/base/error.h"
@@ -29,8 +30,24 @@ class Command {
     })->excludes(server, credential);
   }
 
-  Command& Input(const std::string& help = "A kernel job, or a log with MIOpenDriver lines") {
+  Command& Input(const std::string& help) {
     Add("INPUT", "", help, [](Options& to, Text text) { to.input = text; })->required();
+    return *this;
+  }
+
+  Command& Input() {
+    Add("INPUT,--gemm_size_file", "FILE",
+        "A kernel job, a list of GEMMs, or a log with MIOpenDriver lines",
+        [](Options& to, Text text) { to.input = text; });
+    for (const GemmFlag& flag : AllGemmFlags()) {
+      if (flag.value_name != nullptr) {
+        Add(flag.name, flag.value_name, flag.help, flag.store)->group("GEMM");
+      } else {
+        app_.add_flag_callback(
+                flag.name, [&flag, &to = options_] { flag.store(to, ""); }, flag.help)
+            ->group("GEMM");
+      }
+    }
     return *this;
   }
 
@@ -218,7 +235,7 @@ int Run(int argc, char** argv) {
     throw InputError("unknown command \"{}\"; {}", argv[1], Suggest(argv[1], names));
   }
   try {
-    app.parse(argc, argv);
+    app.parse(RespellGemmFlags(argc, argv));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -19,20 +19,31 @@ bool ResemblesKernelJob(std::string_view text) {
       kMarks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
 }
 
-Input Parse(const std::string& text, const fs::path& path) {
+Input Parse(const std::string& text, const fs::path& path, const GemmFlags& flags) {
+  if (ResemblesGemmList(text) && !ResemblesKernelJob(text)) {
+    return {.spec = ParseGemmList(text, path, flags)};
+  }
+  if (flags != GemmFlags()) {
+    throw InputError("{} is not a list of GEMMs, so it takes no flags for their types or bias",
+                     path.string());
+  }
   if (auto log = ParseMiopenLog(text, path)) return {.spec = *std::move(log)};
   if (ResemblesKernelJob(text)) return ParseKernelJob(text, path);
   if (Trim(text, " \t\n").empty()) throw InputError("{} is empty", path.string());
   throw InputError(
       "{} is neither a kernel job (YAML or JSON, with the keys kernel, launch and arguments) nor a "
+      "list of GEMMs (YAML, with the keys M, N, K, rowMajorA and rowMajorB) nor a "
       "log with \"MIOpenDriver conv\" lines",
       path.string());
 }
 
 }  // namespace
 
-Input ReadInput(const fs::path& path) {
-  Input input = Parse(ReadText(path), path);
+Input ReadInput(const fs::path& path, const GemmFlags& flags) {
+  if (path.empty()) return {.spec = GemmOfFlags(flags)};
+  if (flags.DescribeShape())
+    throw InputError("-m, -n, -k, -col_a and -col_b cannot go with a file");
+  Input input = Parse(ReadText(path), path, flags);
   input.spec.set_name(ValidUtf8(path.filename().string()));
   return input;
 }

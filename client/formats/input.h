@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/formats/blobs.h"
+#include "client/formats/gemm_list.h"
 #include "common/base/files.h"
 #include "tuner/v1/job.pb.h"
 
@@ -12,8 +13,8 @@ struct Input {
   Blobs blobs;
 };
 
-// Reads a kernel job or a MIOpen log, told apart by content, with every file that it names. It
-// evaluates no expression. Throws InputError.
-Input ReadInput(const fs::path& path);
+// Reads a kernel job, a list of GEMMs or a MIOpen log, told apart by content, with every file that
+// it names. With no path, the flags give one GEMM. It evaluates no expression. Throws InputError.
+Input ReadInput(const fs::path& path, const GemmFlags& flags = {});
 
 }  // namespace tuner

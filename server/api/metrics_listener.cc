@@ -2,9 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/detached.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/tcp_stream.hpp>
 #include <boost/beast/http.hpp>
@@ -19,8 +16,8 @@ namespace {
 namespace asio = boost::asio;
 namespace beast = boost::beast;
 namespace http = beast::http;
-using asio::use_awaitable;
 using asio::ip::tcp;
+using beast::error_code;
 
 // These keep strangers from using up the descriptors that workers and the store need.
 constexpr int kMaxConnections = 64;
@@ -43,42 +40,62 @@ class MetricsListener::Loop {
     }
     address.port = acceptor_.local_endpoint().port();
     spdlog::info("serving metrics at https://{}{}", address.ToString(), kMetricsPath);
-    asio::co_spawn(io_, Accept(), asio::detached);
+    Accept();
     thread_ = std::jthread([this] { io_.run(); });
   }
 
   ~Loop() { io_.stop(); }
 
  private:
-  asio::awaitable<void> Accept() {
-    while (true) {
-      try {
-        tcp::socket socket = co_await acceptor_.async_accept(use_awaitable);
-        if (connections_ == kMaxConnections) continue;
-        ++connections_;
-        asio::co_spawn(io_, Converse(std::move(socket)),
-                       [this](const std::exception_ptr&) { --connections_; });
-        continue;
-      } catch (const boost::system::system_error& error) {
-        spdlog::warn("cannot accept a request for metrics: {}", error.what());
-      }
-      asio::steady_timer pause(io_, std::chrono::seconds(1));
-      co_await pause.async_wait(use_awaitable);
+  // One request and its answer. It lives while a handler holds it.
+  class Exchange : public std::enable_shared_from_this<Exchange> {
+   public:
+    Exchange(Loop& loop, tcp::socket socket) : loop_(loop), stream_(std::move(socket), loop.tls_) {
+      ++loop_.connections_;
     }
-  }
+    ~Exchange() { --loop_.connections_; }
 
-  asio::awaitable<void> Converse(tcp::socket socket) {
-    beast::ssl_stream<beast::tcp_stream> stream(std::move(socket), tls_);
-    stream.next_layer().expires_after(kConnectionTime);
-    co_await stream.async_handshake(asio::ssl::stream_base::server, use_awaitable);
-    beast::flat_buffer buffer;
-    http::request<http::empty_body> request;
-    co_await http::async_read(stream, buffer, request, use_awaitable);
-    http::response<http::string_body> response = Respond(request);
-    response.keep_alive(false);
-    response.prepare_payload();
-    co_await http::async_write(stream, response, use_awaitable);
-    co_await stream.async_shutdown(use_awaitable);
+    void Start() {
+      stream_.next_layer().expires_after(kConnectionTime);
+      stream_.async_handshake(asio::ssl::stream_base::server, Then(&Exchange::Read));
+    }
+
+   private:
+    struct Next {
+      void operator()(error_code error, size_t = 0) const {
+        if (!error && step != nullptr) std::invoke(step, exchange);
+      }
+      std::shared_ptr<Exchange> exchange;
+      void (Exchange::*step)();
+    };
+    Next Then(void (Exchange::*step)()) { return {shared_from_this(), step}; }
+
+    void Read() { http::async_read(stream_, buffer_, request_, Then(&Exchange::Write)); }
+    void Write() {
+      response_ = loop_.Respond(request_);
+      response_.keep_alive(false);
+      response_.prepare_payload();
+      http::async_write(stream_, response_, Then(&Exchange::Close));
+    }
+    void Close() { stream_.async_shutdown(Then(nullptr)); }
+
+    Loop& loop_;
+    beast::ssl_stream<beast::tcp_stream> stream_;
+    beast::flat_buffer buffer_;
+    http::request<http::empty_body> request_;
+    http::response<http::string_body> response_;
+  };
+
+  void Accept() {
+    acceptor_.async_accept([this](error_code error, tcp::socket socket) {
+      if (error) {
+        spdlog::warn("cannot accept a request for metrics: {}", error.message());
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+      } else if (connections_ < kMaxConnections) {
+        std::make_shared<Exchange>(*this, std::move(socket))->Start();
+      }
+      Accept();
+    });
   }
 
   http::response<http::string_body> Respond(const http::request<http::empty_body>& request) {

@@ -4,6 +4,7 @@
 
 #include "common/base/hash.h"
 #include "common/base/version.h"
+#include "common/data/deadlines.h"
 #include "common/data/names.h"
 #include "server/jobs/lineage.h"
 #include "server/jobs/playoff.h"
@@ -18,6 +19,7 @@ constexpr double kHopeless = 1.5;
 constexpr size_t kTicketKeyLength = 16;
 // A device waits longer after each decline, so these take about a minute to reach.
 constexpr int kMaxDeclines = 14;
+constexpr int kMaxBaselineTimeouts = 3;
 
 // Everything that could change a result. The baseline's program names the built-in sources.
 std::string SearchKey(const std::string& identity, const Task& task, const v1::Program& baseline,
@@ -70,12 +72,19 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
   status_.set_baseline_name("default");
   status_.mutable_notes()->Assign(task_.notes.begin(), task_.notes.end());
   store.VisitTrials(search_, [&](const Store::StoredTrial& stored) {
-    if (const auto config = FindConfig(space, stored.trial.config())) {
-      Remember(*config, stored.id, stored.job == place_.job, stored.trial.verdict());
-    }
+    const auto config = FindConfig(space, stored.trial.config());
+    const bool is_own = stored.job == place_.job;
+    const v1::Outcome outcome = stored.trial.verdict().outcome();
+    // The host may have caused it, and without its baseline a task is of little use.
+    const bool deserves_retry = config == task_.baseline && (!is_own || baseline_is_reference_) &&
+                                outcome != v1::OUTCOME_OK && outcome != v1::OUTCOME_WRONG_RESULT;
+    if (config && !deserves_retry) Remember(*config, stored.id, is_own, stored.trial.verdict());
   });
-  if (const auto winner = store.SearchWinner(search_)) stored_winner_ = FindConfig(space, *winner);
-  // A winner outlives its trials when old jobs are pruned, and is then tried again.
+  if (const auto winner = options.fresh() ? std::nullopt : store.FindWinner(WinnerIdentity())) {
+    stored_winner_ = FindConfig(space, winner->best().config());
+    trials_behind_winner_ = winner->trials() + winner->reused_trials();
+  }
+  // A winner whose trials were pruned, or ran on another toolchain, is tried again.
   for (const Config& config : {task_.baseline, stored_winner_.value_or(task_.baseline)}) {
     if (ledger_.Find(config) != nullptr || !pending_.emplace(config, 0).second) continue;
     policy_->Claim(config);
@@ -84,15 +93,13 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
   Report();
 }
 
+std::string TaskRun::WinnerIdentity() const {
+  return Hash(place_.identity + lineage_.model_hash() + Name(options_.timing()));
+}
+
 void TaskRun::Remember(const Config& config, int64_t row, bool is_own, const v1::Verdict& verdict) {
   ledger_.Add(config, {row, is_own, verdict.outcome(), verdict.time_us()});
-  Observation observation{.time = ledger_.TimeOf(config)};
-  if (verdict.has_resources()) {
-    const v1::Resources& used = verdict.resources();
-    observation.measures = {static_cast<double>(used.registers()),
-                            static_cast<double>(used.spills()), used.occupancy()};
-  }
-  policy_->Observe(config, observation);
+  policy_->Observe(config, {.time = ledger_.TimeOf(config)});
   if (config == task_.baseline && baseline_is_reference_ && verdict.outcome() != v1::OUTCOME_OK) {
     FailReference(verdict.outcome(), verdict.detail());
   }
@@ -123,12 +130,14 @@ std::optional<Offer> TaskRun::OfferTrial(const Config& config) {
     return std::nullopt;
   }
   offer.lease.mutable_trial()->set_best_us(status_.best().time_us());
-  if (config == task_.baseline) {
+  if (config == task_.baseline && options_.launch_timeout_seconds() <= kPatientSeconds) {
     offer.lease.set_patient(true);
   } else if (options_.launch_timeout_seconds() > 0) {
     offer.lease.set_timeout_seconds(options_.launch_timeout_seconds());
   } else if (status_.has_baseline()) {
     offer.lease.set_baseline_us(status_.baseline().time_us());
+  } else if (status_.has_best() && !task_.problem.has_reference()) {
+    offer.lease.set_baseline_us(status_.best().time_us());
   }
   return offer;
 }
@@ -142,10 +151,12 @@ std::vector<Config> TaskRun::Finalists() const {
   admit(task_.baseline);
   if (stored_winner_) admit(*stored_winner_);
   // With nothing new, a second playoff among near equals would only pick another at random.
-  const bool winner_stands =
-      stored_winner_ && ledger_.TimeOf(*stored_winner_) && ledger_.own_trials() == 0;
+  const bool winner_stands = stored_winner_ && ledger_.TimeOf(*stored_winner_) &&
+                             ledger_.own_trials() == 0 && ledger_.size() == trials_behind_winner_;
   if (winner_stands) return finalists;
-  const std::vector<Config> leaders = ledger_.Leaders(kLeaders);
+  // Finalists that each fit the device may not fit it together.
+  const std::vector<Config> leaders =
+      ledger_.Leaders(std::max<size_t>(kLeaders >> playoff_declines_, 1));
   for (const Config& leader : leaders) {
     if (*ledger_.TimeOf(leader) < kHopeless * *ledger_.TimeOf(leaders.front())) admit(leader);
   }
@@ -165,6 +176,9 @@ std::optional<Offer> TaskRun::OfferPlayoff() {
   offer.lease.mutable_playoff();
   for (const Config& config : finalists) {
     offer.lease.set_baseline_us(std::max(offer.lease.baseline_us(), *ledger_.TimeOf(config)));
+  }
+  if (options_.launch_timeout_seconds() > kPatientSeconds) {
+    offer.lease.set_timeout_seconds(options_.launch_timeout_seconds());
   }
   playoff_leased_ = true;
   return offer;
@@ -195,6 +209,11 @@ std::optional<Offer> TaskRun::Owed() {
 
 std::optional<double> TaskRun::Gain() const {
   if (!is_running() || SearchIsOver()) return std::nullopt;
+  // Until something has been timed, a hang would have no deadline to speak of.
+  if (!task_.problem.has_reference() && options_.launch_timeout_seconds() == 0 &&
+      pending_.contains(task_.baseline)) {
+    return std::nullopt;
+  }
   return status_.weight() * ledger_.progress().ExpectedGain(static_cast<int>(pending_.size()));
 }
 
@@ -208,7 +227,9 @@ std::optional<Offer> TaskRun::Propose() {
 
 void TaskRun::EndSearch() {
   search_ended_ = true;
-  std::erase_if(pending_, [&](const auto& entry) { return entry.first != task_.baseline; });
+  std::erase_if(pending_, [&](const auto& entry) {
+    return entry.first != task_.baseline && entry.first != stored_winner_;
+  });
 }
 
 bool TaskRun::Wants(const v1::Ticket& ticket) const {
@@ -252,7 +273,11 @@ void TaskRun::Record(const v1::Ticket& ticket, const v1::LeaseResult& result, v1
 void TaskRun::RecordDecline(const v1::Ticket& ticket, const std::string& reason) {
   const Config config = ToConfig(ticket.points(0));
   int& declines = ticket.playoff() ? playoff_declines_ : pending_[config];
-  if (++declines < kMaxDeclines) return Return(ticket);
+  if (declines + 1 < kMaxDeclines) {
+    Return(ticket);
+    ++declines;
+    return;
+  }
   if (ticket.playoff() || config == task_.baseline) throw Error("{}", reason);
   // Not recorded, since the candidate is not to blame: a later job may try it again.
   pending_.erase(config);
@@ -278,6 +303,11 @@ void TaskRun::RecordPlayoff(const v1::Ticket& ticket, const v1::LeaseResult& res
   if (result.has_failed()) {
     const Config config = ToConfig(ticket.points(static_cast<int>(result.failed().entry())));
     const v1::Outcome outcome = result.failed().outcome();
+    // A host that stalls looks the same, and losing the baseline would fail the task for good.
+    if (outcome == v1::OUTCOME_TIMEOUT && config == task_.baseline &&
+        ++baseline_timeouts_ < kMaxBaselineTimeouts) {
+      return;
+    }
     const std::string detail = "in the playoff: " + result.failed().detail();
     store_.Disqualify(ledger_.Find(config)->trial, outcome, detail);
     ledger_.Disqualify(config, outcome);
@@ -295,8 +325,7 @@ void TaskRun::RecordPlayoff(const v1::Ticket& ticket, const v1::LeaseResult& res
   }
   *status_.mutable_best() = Timed(ToConfig(ticket.points(winner)), TimeOf(playoff.entries(winner)));
   Finish(v1::STATE_DONE, "");
-  store_.SaveWinner(Hash(place_.identity + lineage_.model_hash() + Name(options_.timing())),
-                    place_.job, search_, status_);
+  store_.SaveWinner(WinnerIdentity(), place_.job, search_, status_);
 }
 
 void TaskRun::FailReference(v1::Outcome outcome, const std::string& detail) {

@@ -51,7 +51,8 @@ class TaskRun {
   // What a new trial is expected to save of the job's weighted time. Nothing if it wants none.
   std::optional<double> Gain() const;
   std::optional<Offer> Propose();
-  // The budget is spent: trials under way are no longer wanted, but for the baseline.
+  // The budget is spent: trials under way are no longer wanted, but for the baseline and a stored
+  // winner.
   void EndSearch();
 
   bool Wants(const v1::Ticket& ticket) const;
@@ -61,6 +62,7 @@ class TaskRun {
   void Record(const v1::Ticket& ticket, const v1::LeaseResult& result, v1::Trial trial);
 
  private:
+  std::string WinnerIdentity() const;
   void Remember(const Config& config, int64_t row, bool is_own, const v1::Verdict& verdict);
   Offer NewOffer(const std::vector<Config>& configs) const;
   std::optional<Offer> OfferTrial(const Config& config);
@@ -89,6 +91,7 @@ class TaskRun {
   std::unique_ptr<Policy> policy_;
   Ledger ledger_;
   std::optional<Config> stored_winner_;
+  size_t trials_behind_winner_ = 0;
 
   // Chosen and without a result, with how often each was declined. `unleased_` are among them.
   std::map<Config, int> pending_;
@@ -98,6 +101,7 @@ class TaskRun {
   bool search_ended_ = false;
   bool playoff_leased_ = false;
   int playoff_declines_ = 0;
+  int baseline_timeouts_ = 0;
 };
 
 }  // namespace tuner

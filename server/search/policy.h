@@ -13,9 +13,6 @@ namespace tuner {
 struct Observation {
   // In any one unit. Nothing if the configuration failed.
   std::optional<double> time;
-  // Whatever the trial learned besides, such as registers, spills and occupancy. Always the same
-  // quantities in the same order, or empty.
-  std::vector<double> measures;
 };
 
 // Records of related work: another shape, another device or an earlier version of the kernel.

@@ -172,10 +172,10 @@ void Store::SaveWinner(const std::string& identity, uint64_t job, int64_t search
                    task.best().time_us(), task);
 }
 
-std::optional<v1::Configuration> Store::SearchWinner(int64_t search) {
-  Rows rows = database_.Query("SELECT status FROM winners WHERE search = ?", search);
+std::optional<v1::TaskStatus> Store::FindWinner(const std::string& identity) {
+  Rows rows = database_.Query("SELECT status FROM winners WHERE identity = ?", identity);
   if (!rows.Next()) return std::nullopt;
-  return rows.Parse<v1::TaskStatus>(0).best().config();
+  return rows.Parse<v1::TaskStatus>(0);
 }
 
 std::vector<std::pair<uint64_t, v1::TaskStatus>> Store::Winners() {

@@ -62,7 +62,7 @@ class Store {
 
   void SaveWinner(const std::string& identity, uint64_t job, int64_t search,
                   const v1::TaskStatus& task);
-  std::optional<v1::Configuration> SearchWinner(int64_t search);
+  std::optional<v1::TaskStatus> FindWinner(const std::string& identity);
   std::vector<std::pair<uint64_t, v1::TaskStatus>> Winners();
 
  private:

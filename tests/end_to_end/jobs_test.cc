@@ -75,6 +75,45 @@ TEST(Jobs, ARepeatChecksItsWinnerAndALargerBudgetContinues) {
   EXPECT_EQ(counts(tune("2")), std::pair(2, 0));
 }
 
+TEST(Jobs, AStoredWinnerMeetsTheLeadersThatCameAfterIt) {
+  const Sandbox sandbox;
+  const auto server = sandbox.StartServer();
+  const auto worker = sandbox.StartWorker();
+  ToyJob toy = SteadyJob(1000);
+  toy.body += "if (i == 0) hip_double_spend(MODE < 2 ? 5000 : 1000);";
+  const std::string job = toy.WriteTo(sandbox);
+  EXPECT_EQ(sandbox.Tune(job, {"--trials", "2"}).status, 0);
+  const std::string unfinished = sandbox.Submit(job, {"--policy", "exhaustive"});
+  WaitUntil("more trials", [&] { return sandbox.Trials(unfinished).size() >= 3; });
+  sandbox.Tunectl({"cancel", unfinished});
+  EXPECT_GE(sandbox.Tune(job, {"--trials", "2"}).Object()["tasks"][0]["best"]["config"]["MODE"], 2);
+  // Another deadline makes another search, which still meets the winner.
+  const Json other = sandbox.Tune(job, {"--trials", "1", "--timeout", "9"}).Object()["tasks"][0];
+  EXPECT_GE(other["best"]["config"]["MODE"], 2);
+}
+
+TEST(Jobs, ACancelledHangFreesItsDevice) {
+  const Sandbox sandbox;
+  const auto server = sandbox.StartServer();
+  const auto worker = sandbox.StartWorker();
+  ToyJob hang = SteadyJob(2);
+  hang.body += "if (MODE == 1) hip_double_end(HIP_DOUBLE_MEMORY_FAULT + HIP_DOUBLE_SILENCE_ONLY);";
+  const std::string job = sandbox.Submit(hang.WriteTo(sandbox, "hang"), {"--timeout", "9999"});
+  const std::string other = SteadyJob(2).WriteTo(sandbox);
+  sleep(2);
+  sandbox.Tunectl({"cancel", job});
+  EXPECT_EQ(sandbox.Tune(other).status, 0);
+}
+
+TEST(Jobs, FinalistsThatDoNotFitTogetherStillHaveAPlayoff) {
+  Sandbox sandbox;
+  sandbox.Set("HIP_DOUBLE_MEMORY_MIB", "64");
+  ToyJob job = SteadyJob(5, 3000);
+  job.signature += ", GLOBAL float* room";
+  job.arguments.emplace_back("{name: room, type: f32, size: 4000000, access: workspace}");
+  EXPECT_EQ(sandbox.Tune(job.WriteTo(sandbox)).Object()["state"], "done");
+}
+
 TEST(Jobs, ResultsOfAnotherToolchainAreNotReused) {
   Sandbox sandbox;
   const auto server = sandbox.StartServer();

@@ -3,12 +3,10 @@
 #include <optional>
 
 #include "common/base/error.h"
+#include "common/data/deadlines.h"
 #include "tuner/v1/child.pb.h"
 
 namespace tuner {
-
-// How long the reference, the baseline and the runner's own kernels may take.
-inline constexpr double kPatientSeconds = 120;
 
 // Tells the daemon who is to blame if the runner dies now, and how long to wait before killing it.
 class Watchdog {

@@ -91,7 +91,7 @@ class Child::Process {
     io_.poll();
   }
 
-  Answer Await(double seconds) {
+  Answer Await(double seconds, const std::atomic<bool>* abandoned) {
     Answer answer;
     answer.phase.set_seconds(seconds);
     Clock::time_point deadline = Clock::now() + Seconds(seconds);
@@ -123,6 +123,7 @@ class Child::Process {
         answer.status = Reap();
         break;
       }
+      if (abandoned != nullptr && *abandoned) doomed = std::min(doomed, Clock::now() + Seconds(1));
       if (std::exchange(scanned, words_heard_) != words_heard_ && IsFatal(words_)) {
         doomed = std::min(doomed, Clock::now() + Seconds(kLastWordsSeconds));
       }
@@ -224,6 +225,8 @@ Child::~Child() = default;
 bool Child::usable() { return process_->usable(); }
 int Child::requests() const { return process_->requests(); }
 void Child::Send(const v1::ChildRequest& request) { process_->Send(request); }
-Answer Child::Await(double seconds) { return process_->Await(seconds); }
+Answer Child::Await(double seconds, const std::atomic<bool>* abandoned) {
+  return process_->Await(seconds, abandoned);
+}
 
 }  // namespace tuner

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -39,10 +40,12 @@ class Child {
   // Waits for the reply, for `seconds` or as long as its phases then ask. Past that it is killed,
   // as it is soon after the runtime reports a fatal error, which some versions outlive, and
   // when it takes too much memory or writes too much.
-  Answer Await(double seconds);
-  Answer Call(const v1::ChildRequest& request, double seconds) {
+  // It is killed too if `abandoned` is set and it runs on for more than a second.
+  Answer Await(double seconds, const std::atomic<bool>* abandoned = nullptr);
+  Answer Call(const v1::ChildRequest& request, double seconds,
+              const std::atomic<bool>* abandoned = nullptr) {
     Send(request);
-    return Await(seconds);
+    return Await(seconds, abandoned);
   }
 
  private:

@@ -30,8 +30,8 @@ bool RunnerChild::is_ready() {
   return child_ && child_->usable() && child_->requests() < kRequestsPerRunner;
 }
 
-Answer RunnerChild::Call(const v1::ChildRequest& request) {
-  return child_->Call(request, kAnswerSeconds);
+Answer RunnerChild::Call(const v1::ChildRequest& request, const std::atomic<bool>* abandoned) {
+  return child_->Call(request, kAnswerSeconds, abandoned);
 }
 
 Answer RunnerChild::AskForProbe() {

@@ -23,7 +23,7 @@ class RunnerChild {
   bool is_ready();
   // Replaces the runner by one that has passed a probe, trying up to `attempts` times.
   std::optional<Trouble> Restart(int attempts);
-  Answer Call(const v1::ChildRequest& request);
+  Answer Call(const v1::ChildRequest& request, const std::atomic<bool>* abandoned = nullptr);
   // Whether a known-good kernel ran and was right.
   bool Probe();
   const v1::ChildReply& last_probe() const { return last_probe_; }

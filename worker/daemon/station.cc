@@ -151,21 +151,23 @@ v1::LeaseResult Station::Run(const v1::ChildRequest& request, const std::atomic<
       floor = host_.floor.Share();
     }
     const Stopwatch stopwatch;
-    v1::LeaseResult result = RunHere(request);
+    v1::LeaseResult result = RunHere(request, revoked);
     result.set_device_seconds(stopwatch.seconds());
     return result;
   });
 }
 
-v1::LeaseResult Station::RunHere(const v1::ChildRequest& request) {
+v1::LeaseResult Station::RunHere(const v1::ChildRequest& request,
+                                 const std::atomic<bool>& revoked) {
   const v1::Lease& lease = request.run().lease();
   constexpr int kMaxAttempts = 4;
   bool has_faulted = false;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     if (const auto obstacle = GetReady(lease.suspect() && attempt == 0)) return Decline(*obstacle);
     host_.starting(lease.id());
-    const Answer answer = runner_.Call(request);
+    const Answer answer = runner_.Call(request, &revoked);
     idle_.emplace();
+    if (revoked && !answer.reply) return Decline("revoked");
     if (!answer.reply || !answer.reply->has_result() || IsFatal(answer.words)) {
       if (auto result = Judge(answer, std::exchange(has_faulted, true))) return *result;
     } else if (!answer.reply->result().has_passed() || pace_.IsUsual(answer.reply->canary_us()) ||

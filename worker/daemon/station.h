@@ -37,7 +37,7 @@ class Station {
 
   // Gets ready in the background, the first time, so as to be ready when a compile is.
   void Warm();
-  // Waits its turn, and declines if `revoked` is set by then.
+  // Waits its turn, and declines if `revoked` is set by then, or while it runs on.
   v1::LeaseResult Run(const v1::ChildRequest& request, const std::atomic<bool>& revoked);
   // Now and then looks again at a device that is broken or occupied.
   void Tick();
@@ -47,7 +47,7 @@ class Station {
   using Obstacle = std::optional<std::string>;
 
   // These run on the station's own thread.
-  v1::LeaseResult RunHere(const v1::ChildRequest& request);
+  v1::LeaseResult RunHere(const v1::ChildRequest& request, const std::atomic<bool>& revoked);
   // Nothing if the lease deserves another attempt.
   std::optional<v1::LeaseResult> Judge(const Answer& answer, bool is_retry);
   Obstacle GetReady(bool probe_afresh);

@@ -118,6 +118,31 @@ TEST_F(JobTest, WhateverHappensToLeasesEachTrialCountsOnce) {
   }
 }
 
+TEST_F(JobTest, ABaselineThatCrashedInAnEarlierJobIsTriedAgain) {
+  const auto job = Load(Create({1}, 1));
+  v1::LeaseResult result;
+  result.mutable_failed()->set_entry(0);
+  result.mutable_failed()->set_outcome(v1::OUTCOME_CRASH);
+  while (const auto offer = job->Next("")) job->Record(offer->ticket, result, "");
+  EXPECT_EQ(job->status().state(), v1::STATE_FAILED);
+  EXPECT_EQ(Finish(Create({1}, 1)).tasks(0).outcomes().at("ok"), 1);
+}
+
+TEST_F(JobTest, OneStallInAPlayoffDoesNotCostTheBaseline) {
+  const auto job = Load(Create({1}, 3));
+  bool stalled = false;
+  while (const auto offer = job->Next("")) {
+    v1::LeaseResult result = Pass(*offer);
+    if (offer->ticket.playoff() && !std::exchange(stalled, true)) {
+      result.mutable_failed()->set_entry(0);
+      result.mutable_failed()->set_outcome(v1::OUTCOME_TIMEOUT);
+    }
+    job->Record(offer->ticket, result, "");
+  }
+  EXPECT_EQ(job->status().state(), v1::STATE_DONE);
+  EXPECT_TRUE(job->status().tasks(0).has_baseline());
+}
+
 TEST_F(JobTest, AHostThatKeepsDecliningFailsTheJobAndNoCandidate) {
   const uint64_t id = Create({1}, 1);
   const auto job = Load(id);

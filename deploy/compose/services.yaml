@@ -41,6 +41,8 @@ services:
     extends: worker
     image: tuner-worker-rocm
     build: {target: worker-rocm}
+    # With no GPU that it may open, it then says so and exits, and does not just compile.
+    entrypoint: [tuner-worker, --device=hip]
     devices: [/dev/kfd, /dev/dri]
     # By number, since a name would be looked up in the image and not on the host.
     group_add: ["${KFD_GID:-44}"]

@@ -1,5 +1,6 @@
 #include "server/dispatch/engine.h"
 
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <boost/asio/io_context.hpp>
@@ -27,7 +28,7 @@ Engine::Engine(const fs::path& database)
                     job_ended_.notify_all();
                   }),
       loop_(std::make_unique<Loop>()) {
-  ScheduleTick(false);
+  ScheduleTick(true);
   loop_->thread = std::thread([this] {
     try {
       loop_->io.run();
@@ -44,7 +45,7 @@ Engine::~Engine() {
 }
 
 void Engine::Die(const std::exception& error) {
-  fmt::print(stderr, "the server stops, and keeps all that it has recorded: {}\n", error.what());
+  spdlog::critical("the server stops, and keeps all that it has recorded: {}", error.what());
   _exit(1);
 }
 

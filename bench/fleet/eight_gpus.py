@@ -9,8 +9,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from fleet.programs import Programs
 from harness import ROOT, finish, parser, report
+
+from fleet.programs import Programs
 
 KERNEL = """
 KERNEL(64) nap(GLOBAL float* y, GLOBAL float* x) {

@@ -10,8 +10,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from fleet.programs import Programs, stop, write_wide_job
 from harness import parser, report
+
+from fleet.programs import Programs, memory_mib, stop, write_wide_job
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -29,6 +30,7 @@ def fill(programs: Programs, jobs: int, trials: int) -> None:
     for number in range(jobs):
         programs.tuner.lines("watch", number + 1)
     report("stored", programs.trials() / 1e6, "M trials")
+    report("the server's peak memory", memory_mib(server.pid, "VmHWM"), "MiB")
     stop(workers)
     stop(server)
     report("the database", programs.tuner.database.stat().st_size / 2**20, "MiB")

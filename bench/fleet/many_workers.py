@@ -8,8 +8,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from fleet.programs import Programs, write_wide_job
 from harness import parser, report
+
+from fleet.programs import Programs, memory_mib, write_wide_job
 
 WORKERS = 1000
 
@@ -26,15 +27,12 @@ class Reading:
 def read(programs: Programs, pid: int) -> Reading:
     trials = programs.trials()
     ticks = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
-    status = dict(
-        line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
-    )
     return Reading(
         trials,
         time.perf_counter(),
         sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"),
-        int(status["VmRSS"].split()[0]) / 1024,
-        int(status["VmHWM"].split()[0]) / 1024,
+        memory_mib(pid, "VmRSS"),
+        memory_mib(pid, "VmHWM"),
     )
 
 

@@ -80,6 +80,11 @@ arguments:
     return job
 
 
+def memory_mib(pid: int, field: str) -> float:
+    """`field` is VmRSS, or VmHWM for the peak."""
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+
+
 def stop(process: Process) -> None:
     process.terminate()
     process.wait()

@@ -45,13 +45,10 @@ Dispatcher::Dispatcher(Store& store, BlobStore& blobs, std::function<void()> job
       next_lease_(uint64_t{std::random_device()()} << 32) {
   for (const uint64_t id : store.RunningJobs()) {
     Activate(id);
-    // At once, and not to whichever worker is first back, so that finished results find their
-    // tasks.
-    Job& job = *jobs_.at(id).job;
-    if (const auto device = job.former_device()) {
-      job.Bind(*device);
-      jobs_.at(id).served.emplace();
-    }
+    // Not whichever worker is first back, so that finished results find their tasks.
+    ActiveJob& active = jobs_.at(id);
+    active.device = active.job->former_device();
+    if (active.device) active.served.emplace();
   }
 }
 
@@ -127,7 +124,6 @@ void Dispatcher::Receive(const std::shared_ptr<WorkerLink>& link,
   }
   if (!message.has_result()) return;
   ReceiveResult(worker->second, message.result());
-  unacknowledged_.emplace_back(link, message.result().lease());
   Feed(worker->second);
   RetireEndedJobs();
 }
@@ -176,15 +172,20 @@ void Dispatcher::Release(ConnectedWorker& worker, const Granted& granted,
 }
 
 void Dispatcher::ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result) {
+  v1::Ticket ticket;
+  ActiveJob* active = ticket.ParseFromString(result.ticket()) ? Find(ticket) : nullptr;
+  if (active != nullptr && active->is_binding()) {
+    early_results_.emplace_back(worker.link, result);
+    return;
+  }
+  unacknowledged_.emplace_back(worker.link, result.lease());
   const auto held = worker.leases.extract(result.lease());
   if (held && held.mapped().errand) return held.mapped().errand->done(result);
   if (held) Release(worker, held.mapped(), result);
   // A lease that lapsed or was revoked was taken back then.
   if (result.has_declined() && (!held || held.mapped().revoked)) return;
-
-  v1::Ticket ticket;
-  ActiveJob* active = ticket.ParseFromString(result.ticket()) ? Find(ticket) : nullptr;
   if (active == nullptr) return;
+
   const std::string ran_on = worker.presence.status().name() + "/" + result.device();
   if (result.declined().broke_device()) {
     active->suspects.BrokeDevice(*active->job, ticket, ran_on, result.declined().reason());
@@ -237,7 +238,13 @@ bool Dispatcher::Tick() {
     return true;
   });
   fed_seconds_ = 0;
-  const bool is_binding = AdvanceJobs();
+  AdvanceJobs();
+  const bool is_binding = BindJobs();
+  for (const auto& [link, result] : std::exchange(early_results_, {})) {
+    // A worker that has left sends them again.
+    const auto worker = fleet_.workers().find(link.get());
+    if (worker != fleet_.workers().end()) ReceiveResult(worker->second, result);
+  }
   if (since_revoking_.seconds() > kRevokingSecondsAWorker * fleet_.workers().size()) {
     RevokeUnwanted();
   }
@@ -246,9 +253,7 @@ bool Dispatcher::Tick() {
   return is_binding || is_feeding;
 }
 
-bool Dispatcher::AdvanceJobs() {
-  const Clock::time_point deadline = Clock::now() + Seconds(kSliceSeconds);
-  bool is_binding = false;
+void Dispatcher::AdvanceJobs() {
   for (auto& [id, active] : jobs_) {
     Job& job = *active.job;
     if (!job.is_running()) continue;
@@ -264,22 +269,32 @@ bool Dispatcher::AdvanceJobs() {
       job.set_waiting_for(
           fmt::format("a worker with {}; {}", job.Needs(), fleet_.ExplainLack(accepts)));
     }
-    if (job.is_bound() || !has_worker) continue;
-    if (Clock::now() < deadline) Bind(job, deadline);
-    is_binding |= Clock::now() >= deadline;
+    if (!active.device && has_worker) active.device = ChooseDevice(job);
   }
-  return is_binding;
 }
 
-void Dispatcher::Bind(Job& job, Clock::time_point deadline) {
-  const auto accepts = [&](const v1::DeviceInfo& info) { return job.Accepts(info); };
-  std::optional<v1::DeviceInfo> device = job.binding_to();
-  if (const auto former = job.former_device(); !device && former) {
-    device = fleet_.BestDevice(
-        [&](const v1::DeviceInfo& info) { return former->kind() == info.kind() && accepts(info); });
+bool Dispatcher::BindJobs() {
+  // The smallest first, or it would wait behind one of thousands of tasks.
+  std::multimap<int, ActiveJob*> unbound;
+  for (auto& [id, active] : jobs_) {
+    if (active.is_binding()) unbound.emplace(active.job->status().tasks_size(), &active);
   }
-  if (!device) device = fleet_.BestDevice(accepts);
-  if (device) job.Bind(*device, deadline);
+  const Clock::time_point deadline = Clock::now() + Seconds(kSliceSeconds);
+  for (const auto& [tasks, active] : unbound) {
+    if (Clock::now() >= deadline) return true;
+    active->job->Bind(*active->device, deadline);
+    if (active->is_binding()) return true;
+  }
+  return false;
+}
+
+std::optional<v1::DeviceInfo> Dispatcher::ChooseDevice(const Job& job) const {
+  const auto former = job.former_device();
+  const auto same = fleet_.BestDevice([&](const v1::DeviceInfo& info) {
+    return former && former->kind() == info.kind() && job.Accepts(info);
+  });
+  return same ? same
+              : fleet_.BestDevice([&](const v1::DeviceInfo& info) { return job.Accepts(info); });
 }
 
 void Dispatcher::RevokeUnwanted() {

@@ -48,7 +48,11 @@ class Dispatcher {
 
  private:
   struct ActiveJob {
+    bool is_binding() const { return device && job->is_running() && !job->is_bound(); }
+
     std::unique_ptr<Job> job;
+    // What it is bound to, or being bound to.
+    std::optional<v1::DeviceInfo> device;
     int leases = 0;
     Share share;
     Suspects suspects;
@@ -66,10 +70,11 @@ class Dispatcher {
   void Release(ConnectedWorker& worker, const Granted& granted, const v1::LeaseResult& result);
   ActiveJob* Find(const v1::Ticket& ticket);
 
+  void AdvanceJobs();
   // These two return true if they stopped for lack of time.
-  bool AdvanceJobs();
+  bool BindJobs();
   bool FeedAll();
-  void Bind(Job& job, Clock::time_point deadline);
+  std::optional<v1::DeviceInfo> ChooseDevice(const Job& job) const;
   void RevokeUnwanted();
   void RetireEndedJobs();
   void Feed(ConnectedWorker& worker);
@@ -87,6 +92,8 @@ class Dispatcher {
   std::map<uint64_t, ActiveJob> jobs_;
   std::deque<std::shared_ptr<Errand>> errands_;
   std::vector<std::pair<std::shared_ptr<WorkerLink>, uint64_t>> unacknowledged_;
+  // For jobs that are still being bound, as after a restart.
+  std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::LeaseResult>> early_results_;
   uint64_t next_lease_;
   // The most that any job has used.
   double pace_ = 0;

@@ -60,9 +60,8 @@ std::optional<v1::DeviceInfo> Job::former_device() const {
 }
 
 void Job::Bind(const v1::DeviceInfo& device, Clock::time_point deadline) {
-  if (!binding_to_) binding_to_ = device;
   while (std::cmp_less(slots_.size(), spec_.work_size())) {
-    BindNextTask();
+    BindNextTask(device);
     if (std::cmp_less(slots_.size(), spec_.work_size()) && Clock::now() > deadline) return;
   }
   while (spec_.options().policy() == v1::SEARCH_POLICY_MODEL && !IsOutOfBudget() &&
@@ -70,16 +69,15 @@ void Job::Bind(const v1::DeviceInfo& device, Clock::time_point deadline) {
     tutor_.Introduce(*tasks_[introduced_++]);
     if (introduced_ < tasks_.size() && Clock::now() > deadline) return;
   }
-  binding_to_.reset();
   is_bound_ = true;
   Settle();
 }
 
-void Job::BindNextTask() {
+void Job::BindNextTask(const v1::DeviceInfo& otherwise) {
   const int position = static_cast<int>(slots_.size());
   v1::TaskStatus& status = *status_.mutable_tasks(position);
   const v1::Work& work = spec_.work(position);
-  const v1::DeviceInfo& device = work.has_device() ? work.device() : *binding_to_;
+  const v1::DeviceInfo& device = work.has_device() ? work.device() : otherwise;
   const bool moved = status.device().kind() != device.kind();
   *status.mutable_device() = device;
   if (moved || status.state() != v1::STATE_DONE) {

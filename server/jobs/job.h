@@ -34,9 +34,8 @@ class Job {
   // Whether its tasks are made, and it can offer work.
   bool is_bound() const { return is_bound_; }
   // `device` is for the work that names none of its own. Thousands of tasks take seconds to make,
-  // so it may stop at `deadline`, with `binding_to` set, and go on at the next call.
+  // so it may stop at `deadline`, unbound, and go on at the next call with that device.
   void Bind(const v1::DeviceInfo& device, Clock::time_point deadline = Clock::time_point::max());
-  const std::optional<v1::DeviceInfo>& binding_to() const { return binding_to_; }
 
   // False if Next would have nothing. It is so after Next has had nothing, until the job changes.
   bool HasWork(const std::string& kind) const;
@@ -53,7 +52,7 @@ class Job {
 
  private:
   TaskRun* TaskOf(const v1::Ticket& ticket) const;
-  void BindNextTask();
+  void BindNextTask(const v1::DeviceInfo& otherwise);
   uint64_t TrialBudget() const;
   double SecondsLeft() const;
   bool IsOutOfBudget() const;
@@ -72,7 +71,6 @@ class Job {
   std::vector<TaskRun*> tasks_;
   Agenda agenda_;
   Tutor tutor_;
-  std::optional<v1::DeviceInfo> binding_to_;
   size_t introduced_ = 0;
   bool is_bound_ = false;
 

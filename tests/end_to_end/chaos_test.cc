@@ -187,7 +187,7 @@ class Chaos : public testing::Test {
     const Result result = job.watch->Wait();
     ++tally_["jobs"];
     // To a worker, a paused runner is a kernel that hangs, and a second loss is no longer chance.
-    const auto is_excused = testing::ContainsRegex("timeout: still running|went down|signal 9");
+    const auto is_excused = testing::ContainsRegex("still running after|went down|signal 9");
     for (const Json& trial : job.seen) {
       ++tally_[trial["outcome"]];
       if (trial["outcome"] != "ok") {

@@ -25,6 +25,14 @@ struct FakeLink : WorkerLink {
   std::vector<uint64_t> acknowledged;
 };
 
+v1::WorkerMessage Pass(const v1::Lease& lease) {
+  v1::WorkerMessage message;
+  message.mutable_result()->set_lease(lease.id());
+  message.mutable_result()->set_ticket(lease.ticket());
+  message.mutable_result()->mutable_passed()->add_entries()->add_samples_us(1);
+  return message;
+}
+
 class DispatcherTest : public testing::Test {
  protected:
   std::shared_ptr<FakeLink> Connect(const std::string& product) {
@@ -61,15 +69,30 @@ TEST_F(DispatcherTest, AResultIsAcknowledgedOnlyOnceItIsCommitted) {
   Store other(path_);
 
   const v1::Lease lease = worker->leases.at(0);
-  v1::WorkerMessage message;
-  message.mutable_result()->set_lease(lease.id());
-  message.mutable_result()->set_ticket(lease.ticket());
-  message.mutable_result()->mutable_passed()->add_entries()->add_samples_us(1);
-  dispatcher_.Receive(worker, message);
+  dispatcher_.Receive(worker, Pass(lease));
   EXPECT_THAT(worker->acknowledged, testing::IsEmpty());
   dispatcher_.Commit();
   EXPECT_THAT(worker->acknowledged, testing::ElementsAre(lease.id()));
   EXPECT_EQ(other.JobTrials(job, 0, 10).size(), 1);
+}
+
+TEST_F(DispatcherTest, AResultThatComesBeforeARestartedJobIsReadyIsKept) {
+  const auto before = Connect("mi300x");
+  const uint64_t job = Submit(Convolutions({1}, 10));
+  Dispatcher restarted(store_, blobs_, [] {});
+
+  const auto after = std::make_shared<FakeLink>();
+  v1::WorkerMessage greeting;
+  greeting.mutable_presence()->set_revision(v1::PROTOCOL_REVISION_CURRENT);
+  restarted.Receive(after, greeting);
+  restarted.Receive(after, Pass(before->leases.at(1)));
+  restarted.Commit();
+  EXPECT_THAT(after->acknowledged, testing::IsEmpty());
+  while (restarted.Tick()) {
+  }
+  restarted.Commit();
+  EXPECT_EQ(after->acknowledged.size(), 1);
+  EXPECT_EQ(store_.JobTrials(job, 0, 10).size(), 1);
 }
 
 TEST_F(DispatcherTest, ASmallJobSpreadsOverItsKindOfDeviceAndNoOther) {

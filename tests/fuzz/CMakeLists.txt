@@ -6,7 +6,7 @@ target_link_libraries(fuzz_parsers PUBLIC
 if(TUNER_SANITIZE MATCHES fuzzer)
   # Not their whole libraries, which would bring gRPC and the devices.
   set(common ${PROJECT_SOURCE_DIR}/common)
-  add_executable(fuzz
+  add_executable(fuzz ${PROJECT_SOURCE_DIR}/client/option_values.cc
     ${common}/device/amd_kernels.cc ${common}/device/ptxas_kernels.cc
     ${common}/rpc/address.cc ${common}/rpc/cluster.cc)
   target_link_libraries(fuzz PRIVATE fuzz_parsers PkgConfig::Elf)

@@ -14,6 +14,8 @@
 #include "client/formats/recorded_space.h"
 #include "client/formats/source_tree.h"
 #include "client/formats/text.h"
+#include "client/option_values.h"
+#include "common/data/names.h"
 #include "common/device/compiler.h"
 #include "common/device/kernel_resources.h"
 #include "common/expr/expression.h"
@@ -92,6 +94,8 @@ const std::map<std::string, void (*)(const std::string&)> kParsers = {
     {"address", [](const std::string& input) { TcpAddress::Parse(input); }},
     {"code_object", [](const std::string& input) { ReadAmdKernels(input); }},
     {"credential", [](const std::string& input) { Credential::Load(Saved(input)); }},
+    {"device", [](const std::string& input) { DeviceSelector::Parse(input); }},
+    {"duration", [](const std::string& input) { ParseDuration(input); }},
     {"expression", FuzzExpression},
     {"includes", FuzzIncludes},
     {"kernel_job", FuzzKernelJob},

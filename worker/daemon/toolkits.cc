@@ -17,8 +17,9 @@ constexpr std::array kUsualPrefixes = {
 constexpr std::array kPrefixVariables = {"ROCM_PATH", "HIP_PATH",  "LLVM_PATH",
                                          "CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"};
 constexpr std::array kPartsOfAPrefix = {"bin", "include", "lib", "lib64", "libexec", "etc/OpenCL",
-                                        "share/libdrm", "share/miopen", "share/pocl", "amdgcn",
-                                        "hip", "llvm", "nvvm", "targets", "x86_64-conda-linux-gnu",
+                                        ".info", "share/hip", "share/libdrm", "share/miopen",
+                                        "share/pocl", "amdgcn", "hip", "llvm", "nvvm", "targets",
+                                        "x86_64-conda-linux-gnu",
                                         // NVIDIA's Python packages each have a prefix.
                                         "../cuda_runtime/include"};
 

@@ -2,8 +2,6 @@
 
 #include <sqlite3.h>
 
-#include <system_error>
-
 namespace tuner {
 
 Rows::Rows(Rows&& other) noexcept
@@ -83,9 +81,9 @@ void Database::Check(int code) const {
   if (code == SQLITE_OK) return;
   if (code == SQLITE_NOTADB) throw InputError("{} is not a database", path_.string());
   // SQLite calls only ENOSPC a full disk. A quota or a limit on a file's size is an "I/O error".
-  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(connection_.get()) : 0;
+  const bool write_failed = sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_WRITE;
   throw StoreError("{}: {}{}", path_.string(), sqlite3_errmsg(connection_.get()),
-                   cause == 0 ? "" : ": " + std::generic_category().message(cause));
+                   write_failed ? "; a quota is full, a file too large, or the disk failing" : "");
 }
 
 sqlite3_stmt* Database::Prepare(const char* sql) {

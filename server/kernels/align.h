@@ -21,8 +21,9 @@ FUNCTION void Copy(GLOBAL float4* to, GLOBAL const Bits* from, u64 matrices, u64
     const u64 first = i % runs * RUN;
     u32 words[4] = {0, 0, 0, 0};
     UNROLL for (int j = 0; j < RUN; ++j) {
-      if (first + j < length)
-        words[j * INPUT_BYTES / 4] |= (u32)line[first + j] << j * INPUT_BYTES % 4 * 8;
+      // A load behind a branch would wait for the one before it.
+      const u32 bits = line[first + j < length ? first + j : 0];
+      words[j * INPUT_BYTES / 4] |= (first + j < length ? bits : 0) << j * INPUT_BYTES % 4 * 8;
     }
     to[i] = FLOAT4(FLOAT_FROM_BITS(words[0]), FLOAT_FROM_BITS(words[1]), FLOAT_FROM_BITS(words[2]),
                    FLOAT_FROM_BITS(words[3]));

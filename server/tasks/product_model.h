@@ -24,7 +24,7 @@ class Estimate {
                   Min(machine.registers_per_unit / Min(registers, 255), machine.threads_per_unit) /
                       t.threads)));
     const Number round = RoundCycles();
-    constexpr double kLaunch = 2040;
+    constexpr double kLaunch = 2140;
     // The five overlap, though not perfectly.
     cycles = kLaunch + Aligning() + Summing() +
              Sqrt(Square(Issuing(round)) + Square(Reading()) + Square(Loading()) +
@@ -61,33 +61,44 @@ class Estimate {
                          1.1 * Sums() + copies + held, Sums() + copies);
   }
 
+  // What one wave's `wgmma`s read for each term. The four waves of a group share their B, and A is
+  // read again for each instruction across the tile, which is 128, 64 or 32 columns wide.
+  Number WarpgroupElements() const {
+    const auto fits = [&](double columns) {
+      return Floor(t_.tile_n / columns) == t_.tile_n / columns;
+    };
+    const Number span = If(fits(128), 128, If(fits(64), 64, 32));
+    return t_.thread_m * t_.tile_n * (8 / span + 0.125);
+  }
+
   // For which one wave keeps its SIMD busy in a round.
   Number RoundCycles() const {
     const Number products = Sums() * t_.thread_k;
     const Number operands = (t_.thread_m + t_.thread_n) * t_.thread_k;
     const double widening = shape_.input_bytes() == 2 ? 1 : 0;
     const Number copying =
-        Slot() * (27 + (shape_.is_convolution ? 18 : 4) * t_.a.copies + 4 * t_.b.copies);
+        Slot() * (29 + (shape_.is_convolution ? 19 : 4) * t_.a.copies + 4 * t_.b.copies);
     constexpr double kWarpgroupRate = 512;
-    return ByMethod(Slot() * (1.25 * products + (0.435 + widening) * operands) + copying,
-                    Slot() * (products + widening * operands),
+    return ByMethod(Slot() * (1.28 * products + (0.34 + widening) * operands) + copying,
+                    Slot() * (products + (0.22 + widening) * operands),
                     machine_.wave_size / machine_.matrix_rate * products + copying,
-                    Max(machine_.wave_size / kWarpgroupRate * products, copying));
+                    Max(Max(machine_.wave_size / kWarpgroupRate * products, copying),
+                        0.047 * t_.thread_k * WarpgroupElements()));
   }
 
   Number Issuing(const Number& round) const {
     return Ceil(blocks_per_unit * Waves() / kSimdsPerUnit) *
-           (t_.rounds * round + 3.2 * Slot() * Sums());
+           (t_.rounds * round + 5.1 * Slot() * Sums());
   }
 
   // From shared memory, or the first-level cache, at 128 bytes a cycle.
   Number Reading() const {
     const Number separate = machine_.wave_size * (t_.thread_m + t_.thread_n);
     const Number rows = machine_.wave_m * t_.thread_m;
-    // The elements that a wave reads for each term. Four waves of a group share their B.
-    const Number elements = ByMethod(0.4 * separate, separate,
-                                     rows + machine_.wave_size / machine_.wave_m * t_.thread_n,
-                                     rows + t_.thread_m * t_.thread_n / 2);
+    // The elements that a wave reads for each term.
+    const Number elements =
+        ByMethod(0.42 * separate, separate,
+                 rows + machine_.wave_size / machine_.wave_m * t_.thread_n, WarpgroupElements());
     return shape_.input_bytes() / 128 * blocks_per_unit * t_.rounds * Waves() * t_.thread_k *
            elements;
   }
@@ -97,8 +108,8 @@ class Estimate {
     const Number rows = Min(t_.tile_m, shape_.m) * (1 + (16 > t_.a.piece_bytes)) +
                         Min(t_.tile_n, shape_.n) * (1 + (16 > t_.b.piece_bytes));
     const Number gaps = shape_.is_convolution ? 0 : If(t_.method == kVector, 0, t_.swizzle == 0);
-    return shape_.input_bytes() / 77 * blocks_per_unit * t_.rounds * t_.tile_k * rows *
-           (1 + 0.8 * gaps);
+    return shape_.input_bytes() / 85 * blocks_per_unit * t_.rounds * t_.tile_k * rows *
+           (1 + 0.9 * gaps);
   }
 
   // From memory. What the cache cannot hold is read again by each set of blocks that run together.
@@ -116,18 +127,23 @@ class Estimate {
 
   // Each set of resident blocks fills its pipeline, and then goes from barrier to barrier.
   Number Waiting(const Number& round) const {
-    const Number latency = shape_.is_convolution ? 0 : 510 / (t_.stages + -1);
+    const Number bytes =
+        shape_.input_bytes() * t_.tile_k * (Min(t_.tile_m, shape_.m) + Min(t_.tile_n, shape_.n));
+    // A tile has as many rounds to arrive as there are stages before it.
+    const Number latency = shape_.is_convolution
+                               ? 0
+                               : (140 + If(t_.method == kVector, 0, bytes / 50)) / (t_.stages + -1);
     return Ceil(blocks_per_unit / resident) *
-           (1620 + t_.rounds * Sqrt(Square(0.6 * round + 180) + Square(latency)));
+           (1630 + t_.rounds * Sqrt(Square(0.55 * round + 214) + Square(latency)));
   }
 
   // Adding up the slices and the splits, and storing the tile.
   Number Summing() const {
     const Number by_cluster = t_.sum == kSumByCluster;
-    const Number each = 0.36 * (t_.slices > 1) * t_.partial_sums + 0.6 / t_.splits +
-                        (t_.splits > 1) * If(by_cluster, 1.13, 1.46);
+    const Number each = 0.29 * (t_.slices > 1) * t_.partial_sums + 0.39 / t_.splits +
+                        (t_.splits > 1) * If(by_cluster, 1.09, 1.43);
     return blocks_per_unit * t_.vectors * each +
-           (t_.splits > 1) * If(by_cluster, 300, If(t_.sum == kSumByLaunch, 2790, 1570));
+           (t_.splits > 1) * If(by_cluster, 290, If(t_.sum == kSumByLaunch, 2710, 1510));
   }
 
   // One more launch, which reads and writes what is not aligned.

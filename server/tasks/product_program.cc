@@ -32,7 +32,7 @@ void DefineProduct(v1::Module& module, const ProductShape& shape, const Machine&
   }
   Choice<double>::ForEach(
       [&](const char* name, auto member) { Define(module, name, Count(t.*member)); });
-  // The later of two targets holds.
+  // `wgmma` exists on this one chip alone.
   if (t.method == kWarpgroup) module.mutable_source()->add_options("--gpu-architecture=sm_90a");
 }
 

@@ -8,8 +8,9 @@ namespace {
 bool IsPowerOfTwo(double whole) { return std::has_single_bit(static_cast<uint64_t>(whole)); }
 bool Divides(double part, double whole) { return Floor(whole / part) * part == whole; }
 
+// With more rows, reading A again for every few columns costs more than shared memory does.
 bool SuitsVectorMethod(const ProductShape& shape) {
-  return shape.m <= 16 && shape.a.k_major && shape.b.k_major && shape.is_aligned();
+  return shape.m <= 4 && shape.a.k_major && shape.b.k_major && shape.is_aligned();
 }
 
 // Each thread copies the same piece of several lines.
@@ -77,7 +78,7 @@ bool ProductRules::AllowsSums(const Choice<double>& c) const {
   if (c.method == kPlain) {
     return c.thread_m <= 8 && (shape.a.k_major || Divides(4, c.thread_m)) && c.thread_n <= 16;
   }
-  if (c.method == kVector) return c.thread_m <= 8 && c.thread_n <= 8;
+  if (c.method == kVector) return c.thread_m <= shape.m && c.thread_n <= 8;
   if (c.method == kWarpgroup) return Divides(2, c.thread_m) && Divides(8, c.thread_n);
   // Whole fragments of 16 x 16.
   return Divides(16, c.thread_m * machine.wave_m) && c.thread_n <= 32 &&

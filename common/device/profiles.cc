@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "common/base/error.h"
+#include "common/data/elements.h"
 #include "common/device/chips.h"
 
 namespace tuner {
@@ -60,14 +61,6 @@ constexpr Product kProducts[] = {
     {"b200", "NVIDIA B200", "sm_100", 148, 180},
     {"rtx5090", "NVIDIA GeForce RTX 5090", "sm_120", 170, 32},
 };
-
-v1::Extent MakeExtent(uint64_t x, uint64_t y, uint64_t z) {
-  v1::Extent extent;
-  extent.set_x(x);
-  extent.set_y(y);
-  extent.set_z(z);
-  return extent;
-}
 
 v1::DeviceProfile MakeProfile(const Product& product, std::string_view arch) {
   const Chip& chip = *FindChip(product.arch);

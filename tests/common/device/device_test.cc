@@ -52,7 +52,7 @@ class DeviceTest : public ::testing::TestWithParam<int> {
     device_->Launch(kernel, shape, given);
   }
   void Add(Kernel& add, const Memory& x, int amount) {
-    Launch(add, {Extent(x.size() / 256), Extent(64)}, {&x, Bytes<int>({amount})});
+    Launch(add, {MakeExtent(x.size() / 256), MakeExtent(64)}, {&x, Bytes<int>({amount})});
   }
 
   ChildEnvironment environment_{HipDouble(GetParam())};
@@ -98,7 +98,7 @@ TEST_P(DeviceTest, RunsBarriersAndAtomicsOverAGrid) {
   std::iota(values.begin(), values.end(), 0);
   const auto x = Upload(values);
   const auto sum = Upload({0});
-  Launch(Load("reverse_and_sum"), {Extent(3, 2, 2), Extent(64)}, {x.get(), sum.get()});
+  Launch(Load("reverse_and_sum"), {MakeExtent(3, 2, 2), MakeExtent(64)}, {x.get(), sum.get()});
   EXPECT_THAT(Download(*sum), ElementsAre(std::accumulate(values.begin(), values.end(), 0)));
   for (auto block = values.begin(); block != values.end(); block += 64) {
     std::reverse(block, block + 64);
@@ -123,8 +123,8 @@ TEST_P(DeviceTest, GivesDynamicSharedMemoryToAnyBlockSize) {
                          {"rotate_left"},
                          {{"T", "int"}, {"N", "1"}}});
   const auto x = Upload({1, 2, 3, 4});
-  Launch(rotate, {Extent(1), Extent(4), 16}, {x.get()});
-  Launch(rotate, {Extent(1), Extent(3), 12}, {x.get()});
+  Launch(rotate, {MakeExtent(1), MakeExtent(4), 16}, {x.get()});
+  Launch(rotate, {MakeExtent(1), MakeExtent(3), 12}, {x.get()});
   EXPECT_THAT(Download(*x), ElementsAre(3, 4, 2, 1));
 }
 
@@ -152,7 +152,9 @@ TEST_P(DeviceTest, RecordingRunsNothingAndEachReplayRunsAll) {
 TEST_P(DeviceTest, ReturnsOneTimeForEachInterval) {
   Kernel& spin = Load("spin");
   const auto x = Upload({3});
-  const auto work = [&] { Launch(spin, {Extent(1), Extent(1)}, {x.get(), Bytes<int>({100000})}); };
+  const auto work = [&] {
+    Launch(spin, {MakeExtent(1), MakeExtent(1)}, {x.get(), Bytes<int>({100000})});
+  };
   for (int round = 0; round < 2; ++round) {
     device_->Time(work);
     device_->Time([&] { work(), work(); });
@@ -168,11 +170,13 @@ TEST_P(DeviceTest, StaysUsableAfterEveryRefusal) {
   EXPECT_EQ(add.info().max_threads(), 64);
   const auto x = Upload(std::vector<int>(128, 0));
   const auto kind = [](const auto& action) { return Thrown<DeviceError>(action).kind(); };
-  const auto too_wide = [&] { Launch(add, {Extent(1), Extent(128)}, {x.get(), Bytes<int>({1})}); };
+  const auto too_wide = [&] {
+    Launch(add, {MakeExtent(1), MakeExtent(128)}, {x.get(), Bytes<int>({1})});
+  };
 
   EXPECT_EQ(kind(too_wide), Kind::kRefused);
   EXPECT_EQ(kind([&] { device_->Time(device_->Record(too_wide)); }), Kind::kRefused);
-  EXPECT_EQ(kind([&] { Launch(add, {Extent(1), Extent(64)}, {x.get()}); }), Kind::kBadCode);
+  EXPECT_EQ(kind([&] { Launch(add, {MakeExtent(1), MakeExtent(64)}, {x.get()}); }), Kind::kBadCode);
   EXPECT_EQ(kind([&] { device_->Allocate(size_t{1} << 50); }), Kind::kOutOfMemory);
   binary.mutable_kernels(0)->set_symbol("absent");
   EXPECT_EQ(kind([&] { device_->Load(binary); }), Kind::kBadCode);

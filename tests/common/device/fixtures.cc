@@ -52,12 +52,4 @@ Sources::Sources(const std::vector<std::pair<std::string, std::string>>& files,
   }
 }
 
-v1::Extent Extent(uint64_t x, uint64_t y, uint64_t z) {
-  v1::Extent extent;
-  extent.set_x(x);
-  extent.set_y(y);
-  extent.set_z(z);
-  return extent;
-}
-
 }  // namespace tuner

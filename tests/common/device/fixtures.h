@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "common/data/elements.h"
 #include "common/device/compiler.h"
 #include "common/device/device.h"
 
@@ -49,8 +50,6 @@ class Sources {
   TemporaryDirectory root;
   v1::Module module;
 };
-
-v1::Extent Extent(uint64_t x, uint64_t y = 1, uint64_t z = 1);
 
 template <typename T>
 std::string Bytes(const std::vector<T>& values) {

@@ -28,7 +28,7 @@ class HipTest : public ::testing::Test {
     device_->Write(*x_, 0, Bytes(std::vector<int>(128)));
   }
   void Launch(int n, int threads = 1) {
-    device_->Launch(module_->kernel(0), {Extent(1), Extent(threads)},
+    device_->Launch(module_->kernel(0), {MakeExtent(1), MakeExtent(threads)},
                     std::vector<KernelArgument>{x_.get(), Bytes<int>({n})});
   }
   std::vector<int> Run(int n, int threads = 1) {

@@ -22,7 +22,7 @@ v1::Launch Shape(const v1::Extent& grid, const v1::Extent& block, uint32_t share
 }
 
 v1::Launch Block(uint64_t threads, uint32_t shared_bytes = 0) {
-  return Shape(Extent(1), Extent(threads), shared_bytes);
+  return Shape(MakeExtent(1), MakeExtent(threads), shared_bytes);
 }
 
 v1::CompiledKernel Using(uint32_t registers, uint32_t shared_bytes = 0) {
@@ -39,19 +39,19 @@ std::string Fit(std::string_view target, const v1::Launch& launch,
 
 TEST(FitTest, ChecksTheShape) {
   EXPECT_EQ(Fit("h100", Block(1024)), "fits");
-  EXPECT_EQ(Fit("h100", Shape(Extent(1), Extent(64, 32))),
+  EXPECT_EQ(Fit("h100", Shape(MakeExtent(1), MakeExtent(64, 32))),
             "2048 threads in a block exceed the device's limit of 1024");
-  EXPECT_THAT(Fit("h100", Shape(Extent(1), Extent(1, 1, 128))), HasSubstr("block's z"));
-  EXPECT_EQ(Fit("mi300x", Shape(Extent(1), Extent(1, 1, 128))), "fits");
-  EXPECT_THAT(Fit("mi300x", Shape(Extent(1, 65536), Extent(1))), HasSubstr("grid's y"));
+  EXPECT_THAT(Fit("h100", Shape(MakeExtent(1), MakeExtent(1, 1, 128))), HasSubstr("block's z"));
+  EXPECT_EQ(Fit("mi300x", Shape(MakeExtent(1), MakeExtent(1, 1, 128))), "fits");
+  EXPECT_THAT(Fit("mi300x", Shape(MakeExtent(1, 65536), MakeExtent(1))), HasSubstr("grid's y"));
   EXPECT_EQ(Fit("h100", Block(0)), "the block has 0 threads in x");
-  EXPECT_EQ(Fit("h100", Shape(Extent(1, 1, 0), Extent(1))), "the grid has 0 blocks in z");
+  EXPECT_EQ(Fit("h100", Shape(MakeExtent(1, 1, 0), MakeExtent(1))), "the grid has 0 blocks in z");
 }
 
 TEST(FitTest, HipCountsAGridsThreadsIn32Bits) {
-  EXPECT_EQ(Fit("mi300x", Shape(Extent((1 << 24) - 1), Extent(256))), "fits");
-  EXPECT_THAT(Fit("mi300x", Shape(Extent(1 << 24), Extent(256))), HasSubstr("HIP's limit"));
-  EXPECT_EQ(Fit("h100", Shape(Extent(1 << 24), Extent(256))), "fits");
+  EXPECT_EQ(Fit("mi300x", Shape(MakeExtent((1 << 24) - 1), MakeExtent(256))), "fits");
+  EXPECT_THAT(Fit("mi300x", Shape(MakeExtent(1 << 24), MakeExtent(256))), HasSubstr("HIP's limit"));
+  EXPECT_EQ(Fit("h100", Shape(MakeExtent(1 << 24), MakeExtent(256))), "fits");
 }
 
 TEST(FitTest, AddsStaticAndDynamicSharedMemory) {
@@ -74,8 +74,9 @@ TEST(FitTest, ChecksTheCompiledKernel) {
 }
 
 TEST(FitTest, WhatIsUnknownIsNotEnforced) {
-  EXPECT_EQ(FitError({}, Shape(Extent(1ULL << 40), Extent(4096), 1 << 30), Using(999, 1 << 30)),
-            std::nullopt);
+  EXPECT_EQ(
+      FitError({}, Shape(MakeExtent(1ULL << 40), MakeExtent(4096), 1 << 30), Using(999, 1 << 30)),
+      std::nullopt);
   EXPECT_EQ(Occupancy({}, Block(64), Using(32)), 0);
   EXPECT_EQ(Occupancy(BuiltInProfile("h100"), Block(64), {}), 0);
 }

@@ -25,7 +25,7 @@ class OpenClTest : public ::testing::Test {
     const auto x = device->Allocate(sizeof(int));
     device->Write(*x, 0, Bytes<int>({7}));
     if (loaded) loaded();
-    device->Launch(module->kernel(0), {Extent(1), Extent(1)},
+    device->Launch(module->kernel(0), {MakeExtent(1), MakeExtent(1)},
                    std::vector<KernelArgument>{x.get(), Bytes<int>({value})});
     const int result = ReadAll<int>(*device, *x)[0];
     if (loaded) loaded();

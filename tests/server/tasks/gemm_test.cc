@@ -59,6 +59,9 @@ v1::Gemm OddGemm(v1::DataType type, int i, Rng& rng) {
   return g;
 }
 
+// Stands for any value above 1.
+constexpr int kSeveral = -1;
+
 // A random configuration with these macros, if the space has any.
 std::optional<Config> SampleWith(const Task& task, const std::map<std::string, int>& macros,
                                  Rng& rng) {
@@ -69,8 +72,9 @@ std::optional<Config> SampleWith(const Task& task, const std::map<std::string, i
     for (size_t p = 0; p < config.size(); ++p) {
       const Parameter& parameter = space.parameters()[p];
       const auto wanted = macros.find(parameter.name);
-      if (wanted != macros.end() && ToNumber(parameter.values[config[p]]) == wanted->second)
-        ++matches;
+      if (wanted == macros.end()) continue;
+      const int64_t value = std::get<int64_t>(parameter.values[config[p]]);
+      if (wanted->second == kSeveral ? value > 1 : value == wanted->second) ++matches;
     }
     if (matches == macros.size()) found.push_back(config);
     return true;
@@ -127,8 +131,9 @@ TEST_P(GemmOnDevice, RandomConfigurationsAreRightOnOddShapes) {
 TEST_P(GemmOnDevice, RarerFormsAreRight) {
   const std::string fused = "batch: 2 beta: 2 bias: BIAS_COLUMNS activation: ACTIVATION_RELU";
   EXPECT_TRUE(ExpectWith(Layer(kBf16, 3, 21, 1048, fused), 4, {{"METHOD", 1}}));
-  EXPECT_TRUE(ExpectWith(Layer(kF32, 1, 8, 20004), 64, {{"METHOD", 1}, {"SPLITS", 3}}));
-  EXPECT_TRUE(ExpectWith(Layer(kF16, 20, 10, 20000, fused), 64, {{"SPLITS", 16}, {"SUM", 0}}));
+  EXPECT_TRUE(ExpectWith(Layer(kF32, 1, 8, 20004), 64, {{"METHOD", 1}, {"SPLITS", kSeveral}}));
+  EXPECT_TRUE(
+      ExpectWith(Layer(kF16, 20, 10, 20000, fused), 64, {{"SPLITS", kSeveral}, {"SUM", 0}}));
   EXPECT_TRUE(ExpectWith(Layer(kF16, 131, 149, 403, "batch: 2"), 1, {{"ALIGN", 1}}));
   EXPECT_TRUE(ExpectWith(Layer(kF32, 141, 88, 200, "a { column_major: true }"), 1, {{"ALIGN", 1}}));
   EXPECT_TRUE(ExpectWith(Layer(kF32, 601, 136, 16, "batch: 2"), 1, {{"GROUP_M", 8}}));

@@ -18,7 +18,7 @@ constexpr double kSilenceSeconds = 10;
 // How long a job that has lost its workers waits before saying so. They may only be restarting.
 constexpr double kGraceSeconds = 4;
 // The longest that binding or feeding goes on while results wait.
-constexpr double kSliceSeconds = 0.03;
+constexpr double kSliceSeconds = 0.02;
 // Looking for unwanted leases visits them all, so a larger fleet does it less often.
 constexpr double kRevokingSecondsAWorker = 0.0005;
 

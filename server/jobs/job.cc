@@ -60,17 +60,21 @@ std::optional<v1::DeviceInfo> Job::former_device() const {
 }
 
 void Job::Bind(const v1::DeviceInfo& device, Clock::time_point deadline) {
-  while (std::cmp_less(slots_.size(), spec_.work_size())) {
-    BindNextTask(device);
-    if (std::cmp_less(slots_.size(), spec_.work_size()) && Clock::now() > deadline) return;
-  }
-  while (spec_.options().policy() == v1::SEARCH_POLICY_MODEL && !IsOutOfBudget() &&
-         introduced_ < tasks_.size()) {
-    tutor_.Introduce(*tasks_[introduced_++]);
-    if (introduced_ < tasks_.size() && Clock::now() > deadline) return;
-  }
-  is_bound_ = true;
-  Settle();
+  const bool learns = spec_.options().policy() == v1::SEARCH_POLICY_MODEL;
+  do {
+    if (recalled_ < tasks_.size()) {
+      TaskRun& task = *tasks_[recalled_];
+      recalled_ += task.Recall();
+      agenda_.Update(task);
+    } else if (std::cmp_less(slots_.size(), spec_.work_size())) {
+      BindNextTask(device);
+    } else if (learns && !IsOutOfBudget() && introduced_ < tasks_.size()) {
+      tutor_.Introduce(*tasks_[introduced_++]);
+    } else {
+      is_bound_ = true;
+      return Settle();
+    }
+  } while (Clock::now() < deadline);
 }
 
 void Job::BindNextTask(const v1::DeviceInfo& otherwise) {

@@ -33,7 +33,7 @@ class Job {
   std::optional<v1::DeviceInfo> former_device() const;
   // Whether its tasks are made, and it can offer work.
   bool is_bound() const { return is_bound_; }
-  // `device` is for the work that names none of its own. Thousands of tasks take seconds to make,
+  // `device` is for the work that names none of its own. Many tasks or trials take seconds to load,
   // so it may stop at `deadline`, unbound, and go on at the next call with that device.
   void Bind(const v1::DeviceInfo& device, Clock::time_point deadline = Clock::time_point::max());
 
@@ -71,6 +71,8 @@ class Job {
   std::vector<TaskRun*> tasks_;
   Agenda agenda_;
   Tutor tutor_;
+  // How many of `tasks_` have had each step of binding.
+  size_t recalled_ = 0;
   size_t introduced_ = 0;
   bool is_bound_ = false;
 

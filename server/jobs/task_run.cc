@@ -71,7 +71,15 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
   status_.set_flops(task_.flops);
   status_.set_baseline_name("default");
   status_.mutable_notes()->Assign(task_.notes.begin(), task_.notes.end());
-  store.VisitTrials(search_, [&](const Store::StoredTrial& stored) {
+}
+
+bool TaskRun::Recall() {
+  constexpr int64_t kTrialsAStep = 500;
+  const Space& space = *task_.family.space;
+  const std::vector<Store::StoredTrial> trials =
+      store_.SearchPage(search_, recalled_, kTrialsAStep);
+  for (const Store::StoredTrial& stored : trials) {
+    recalled_ = stored.id;
     const auto config = FindConfig(space, stored.trial.config());
     const bool is_own = stored.job == place_.job;
     const v1::Outcome outcome = stored.trial.verdict().outcome();
@@ -79,8 +87,10 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
     const bool deserves_retry = config == task_.baseline && (!is_own || baseline_is_reference_) &&
                                 outcome != v1::OUTCOME_OK && outcome != v1::OUTCOME_WRONG_RESULT;
     if (config && !deserves_retry) Remember(*config, stored.id, is_own, stored.trial.verdict());
-  });
-  if (const auto winner = options.fresh() ? std::nullopt : store.FindWinner(WinnerIdentity())) {
+  }
+  if (trials.size() == kTrialsAStep) return false;
+
+  if (const auto winner = options_.fresh() ? std::nullopt : store_.FindWinner(WinnerIdentity())) {
     stored_winner_ = FindConfig(space, winner->best().config());
     trials_behind_winner_ = winner->trials() + winner->reused_trials();
   }
@@ -91,6 +101,7 @@ TaskRun::TaskRun(Store& store, Place place, Task task, const v1::JobOptions& opt
     unleased_.push_back(config);
   }
   Report();
+  return true;
 }
 
 std::string TaskRun::WinnerIdentity() const {

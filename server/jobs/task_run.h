@@ -30,9 +30,13 @@ class TaskRun {
     std::string identity;
   };
 
-  // Picks up whatever the store has of this search. `status` already names the device.
+  // `status` already names the device.
   TaskRun(Store& store, Place place, Task task, const v1::JobOptions& options,
           v1::TaskStatus& status);
+
+  // Picks up the next part of what the store has of this search, and returns true after the last.
+  // The task is not ready before then.
+  bool Recall();
 
   int64_t search() const { return search_; }
   const Family& family() const { return task_.family; }
@@ -86,6 +90,8 @@ class TaskRun {
   std::string key_;
   v1::Lineage lineage_;
   int64_t search_ = 0;
+  // The last stored trial that it has picked up.
+  int64_t recalled_ = 0;
   bool baseline_is_reference_ = false;
 
   std::unique_ptr<Policy> policy_;

@@ -8,13 +8,12 @@
 namespace tuner {
 namespace {
 
-Store::StoredTrial ToTrial(const Rows& row) {
-  return {row.Integer(0), static_cast<uint64_t>(row.Integer(1)), row.Parse<v1::Trial>(2)};
-}
-
 std::vector<Store::StoredTrial> Trials(Rows rows) {
   std::vector<Store::StoredTrial> trials;
-  while (rows.Next()) trials.push_back(ToTrial(rows));
+  while (rows.Next()) {
+    trials.push_back(
+        {rows.Integer(0), static_cast<uint64_t>(rows.Integer(1)), rows.Parse<v1::Trial>(2)});
+  }
   return trials;
 }
 
@@ -151,12 +150,11 @@ std::vector<Store::StoredTrial> Store::SearchTrials(int64_t search, int64_t limi
   return trials;
 }
 
-void Store::VisitTrials(int64_t search, const std::function<void(const StoredTrial&)>& visit) {
-  Rows rows = database_.Query(
-      "SELECT id, job, trial FROM trials WHERE search = ? "
-      "AND job NOT IN (SELECT id FROM jobs WHERE state = 'pruned') ORDER BY id",
-      search);
-  while (rows.Next()) visit(ToTrial(rows));
+std::vector<Store::StoredTrial> Store::SearchPage(int64_t search, int64_t after, int64_t limit) {
+  return Trials(database_.Query(
+      "SELECT id, job, trial FROM trials WHERE search = ? AND id > ? "
+      "AND job NOT IN (SELECT id FROM jobs WHERE state = 'pruned') ORDER BY id LIMIT ?",
+      search, after, limit));
 }
 
 std::vector<Store::StoredTrial> Store::JobTrials(uint64_t job, int64_t after, int64_t limit) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,9 +54,8 @@ class Store {
   void Disqualify(int64_t trial, v1::Outcome outcome, const std::string& detail);
   // The last `limit`, oldest first.
   std::vector<StoredTrial> SearchTrials(int64_t search, int64_t limit);
-  // All of them, oldest first.
-  void VisitTrials(int64_t search, const std::function<void(const StoredTrial&)>& visit);
-  // The first `limit` with an id above `after`.
+  // These give the first `limit` with an id above `after`.
+  std::vector<StoredTrial> SearchPage(int64_t search, int64_t after, int64_t limit);
   std::vector<StoredTrial> JobTrials(uint64_t job, int64_t after, int64_t limit);
 
   void SaveWinner(const std::string& identity, uint64_t job, int64_t search,

@@ -12,6 +12,8 @@ namespace {
 
 using testing::HasSubstr;
 
+const fs::path kPrograms = TUNER_BINARY_DIR "/bin";
+
 size_t CountFiles(const fs::path& directory) {
   return std::distance(fs::directory_iterator(directory), {});
 }
@@ -122,7 +124,7 @@ class FullDisk : public testing::Test {
   }
 
   std::unique_ptr<Process> StartServer(bool has_room) const {
-    Words command = {TUNER_BINARY_DIR "/bin/tuner-server", "--db", "disk/tuner.db", "--listen",
+    Words command = {kPrograms / "tuner-server", "--db", "disk/tuner.db", "--listen",
                      sandbox_.address()};
     if (host_) {
       if (has_room) host_->Run("mount -o remount,size=64m disk");
@@ -190,9 +192,9 @@ TEST_F(FullDisk, OfAWorkerIsBlamedOnNoCandidate) {
   constexpr int kTrials = 12;
   host_->Run("mount -o remount,size=64m disk");
   const auto server = sandbox_.StartServer();
-  const auto worker = sandbox_.Start(
-      host_->Enter({"/usr/bin/env", "TMPDIR=" + (sandbox_.path() / "disk").string(),
-                    TUNER_BINARY_DIR "/bin/tuner-worker", "--server", sandbox_.address()}));
+  const auto worker =
+      sandbox_.Start(host_->Enter({"/usr/bin/env", "TMPDIR=" + (sandbox_.path() / "disk").string(),
+                                   kPrograms / "tuner-worker", "--server", sandbox_.address()}));
   sandbox_.Submit(SteadyJob(kTrials, 30'000).WriteTo(sandbox_), {"--policy", "exhaustive"});
   WaitUntil("a trial", [&] { return !sandbox_.Trials().empty(); });
 

@@ -128,6 +128,14 @@ TEST_F(JobTest, ABaselineThatCrashedInAnEarlierJobIsTriedAgain) {
   EXPECT_EQ(Finish(Create({1}, 1)).tasks(0).outcomes().at("ok"), 1);
 }
 
+TEST_F(JobTest, ALongSearchIsPickedUpWhole) {
+  constexpr uint64_t kTrials = 510;
+  v1::JobSpec spec = Convolutions({1}, kTrials);
+  spec.mutable_options()->set_policy(v1::SEARCH_POLICY_RANDOM);
+  ASSERT_EQ(Finish(Job::Create(store_, spec)).tasks(0).trials(), kTrials);
+  EXPECT_EQ(Finish(Job::Create(store_, spec)).tasks(0).reused_trials(), kTrials);
+}
+
 TEST_F(JobTest, OneStallInAPlayoffDoesNotCostTheBaseline) {
   const auto job = Load(Create({1}, 3));
   bool stalled = false;

@@ -102,7 +102,7 @@ TEST_F(StoreTest, AnInterruptedPruningShowsNoPartOfAJobAndTheNextFinishesIt) {
   ASSERT_GT(Ask("SELECT count(*) FROM trials"), 0);
   EXPECT_THAT(store_.Jobs(), IsEmpty());
   EXPECT_THROW(store_.LoadJob(job), InputError);
-  store_.VisitTrials(search_, [](const Store::StoredTrial&) { FAIL(); });
+  EXPECT_THAT(store_.SearchPage(search_, 0, 10), IsEmpty());
 
   PruneAll();
   EXPECT_EQ(Ask("SELECT (SELECT count(*) FROM trials) + (SELECT count(*) FROM jobs)"), 0);

@@ -148,7 +148,13 @@ class RtcCompiler final : public Compiler {
       options = {"--offload-arch=" + target.arch()};
     } else {
       const std::pair version(api_.major, api_.minor);
-      options = {"--gpu-architecture=" + target.arch(), "--ptxas-options=-v"};
+      options = {"--ptxas-options=-v"};
+      // A source may ask for a target such as sm_90a, and NVRTC 12 refuses to be given two.
+      if (std::ranges::none_of(source.options(), [](const std::string& option) {
+            return option.starts_with("--gpu-architecture=");
+          })) {
+        options.push_back("--gpu-architecture=" + target.arch());
+      }
       // Its cache is in the driver, which it would start. A hit would also have no resources.
       if (version >= std::pair(12, 9)) options.emplace_back("--no-cache");
       if (version >= std::pair(12, 4) && source.language() == v1::LANGUAGE_PORTABLE) {

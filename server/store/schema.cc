@@ -17,7 +17,10 @@ constexpr std::array kMigrations = {R"sql(
     state TEXT NOT NULL,
     -- What its time budget has used, divided by its tasks.
     search_seconds_a_task REAL NOT NULL DEFAULT 0,
-    status BLOB NOT NULL  -- JobStatus, without its tasks
+    status BLOB NOT NULL,  -- JobStatus, without its tasks
+    -- NULL while the job is running or paused. A job in the state 'pruned' is gone, but for trials
+    -- that are still being deleted.
+    ended_unix_seconds INTEGER
   );
   CREATE INDEX jobs_by_state ON jobs (state);
 
@@ -71,12 +74,6 @@ constexpr std::array kMigrations = {R"sql(
     status BLOB NOT NULL  -- TaskStatus
   );
   CREATE INDEX winners_by_search ON winners (search);
-)sql",
-                                    R"sql(
-  -- NULL while the job is running or paused. A job in the state 'pruned' is gone, but for trials
-  -- that are still being deleted.
-  ALTER TABLE jobs ADD COLUMN ended_unix_seconds INTEGER;
-  UPDATE jobs SET ended_unix_seconds = strftime('%s') WHERE state NOT IN ('running', 'paused');
 )sql"};
 
 }  // namespace
@@ -92,12 +89,8 @@ void OpenSchema(Database& database, const fs::path& path) {
     throw InputError("{} has format {}, from a newer release; this one reads formats up to {}",
                      path.string(), version, kMigrations.size());
   }
-  // Pruning gives pages back in steps. The mode takes effect only when the file is rebuilt.
-  constexpr int kIncremental = 2;
-  if (database.Query("PRAGMA auto_vacuum").Number() != kIncremental) {
-    database.Execute(is_new ? "PRAGMA auto_vacuum = INCREMENTAL"
-                            : "PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
-  }
+  // Pruning gives pages back in steps. Only an empty file can take up that mode.
+  if (is_new) database.Execute("PRAGMA auto_vacuum = INCREMENTAL");
   // FULL, since an acknowledged result must also survive a power cut.
   database.Execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; "

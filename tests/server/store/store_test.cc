@@ -133,16 +133,5 @@ TEST_F(StoreTest, ASnapshotHasWhatIsCommittedAndDoesNotWaitForTheRest) {
   EXPECT_FALSE(fs::exists(fs::path(path_).concat(".snapshot")));
 }
 
-TEST_F(StoreTest, TheFirstFormatIsBroughtUpToDate) {
-  AddJob("done", v1::STATE_DONE, 1);
-  const uint64_t running = AddJob("running", v1::STATE_RUNNING, 1);
-  store_.database().Execute(
-      "ALTER TABLE jobs DROP COLUMN ended_unix_seconds; PRAGMA user_version = 1; "
-      "PRAGMA auto_vacuum = NONE; VACUUM");
-  EXPECT_EQ(Store(path_).database().Query("PRAGMA auto_vacuum").Number(), 2);
-  PruneAll();
-  EXPECT_THAT(store_.Jobs(), ElementsAre(running));
-}
-
 }  // namespace
 }  // namespace tuner

@@ -19,8 +19,8 @@ services:
     build:
       context: ../..
       dockerfile: docker/Dockerfile
-      # Each is taken from the environment, if it is set there.
-      args: [BASE, ROCM_BASE, PROGRAMS]
+      # The bases come from the environment, if it has them. Podman 4.3 must be told PROGRAMS.
+      args: [BASE, ROCM_BASE, "PROGRAMS=${PROGRAMS:-source}"]
 
   worker:
     extends: daemon

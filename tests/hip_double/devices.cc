@@ -78,7 +78,7 @@ size_t MemoryBytes() { return Setting("MEMORY_MIB", 2048) << 20; }
 extern "C" {
 
 // dlsym calls this, so that the symbol is absent from ROCm 5.
-static decltype(&PropertiesR0600) ResolvePropertiesR0600() {
+[[gnu::used]] static decltype(&PropertiesR0600) ResolvePropertiesR0600() {
   return hip_double::RocmVersion() >= 6 ? PropertiesR0600 : nullptr;
 }
 __attribute__((visibility("default"), ifunc("ResolvePropertiesR0600"))) hipError_t

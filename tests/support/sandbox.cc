@@ -162,8 +162,8 @@ std::unique_ptr<Process> Sandbox::StartWorker(const Words& options) const {
   return worker;
 }
 
-std::unique_ptr<Process> Sandbox::StartTunectl(Words arguments) const {
-  return Start(Join(Join({"tunectl"}, std::move(arguments)), {"--db", database()}));
+std::unique_ptr<Process> Sandbox::StartTunectl(const Words& arguments) const {
+  return Start(Join(Join({"tunectl"}, arguments), {"--db", database()}));
 }
 
 Result Sandbox::Tune(const std::string& input, const Words& options) const {

@@ -78,7 +78,7 @@ class Sandbox {
   std::unique_ptr<Process> StartWorker(const Words& options = {}) const;
 
   // tunectl on the sandbox's database, which finds a running server or starts its own.
-  std::unique_ptr<Process> StartTunectl(Words arguments) const;
+  std::unique_ptr<Process> StartTunectl(const Words& arguments) const;
   Result Tunectl(const Words& arguments) const { return StartTunectl(arguments)->Wait(); }
   // Tries every configuration, unless the options name a policy.
   Result Tune(const std::string& input, const Words& options = {}) const;

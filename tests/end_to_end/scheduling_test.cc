@@ -32,10 +32,12 @@ TEST_F(Scheduling, AHigherPriorityGoesFirstAndWaitingSpendsNoBudget) {
   const std::string high = Submit("high", SteadyJob(40), {"--priority", "1"});
   const auto worker = sandbox_.StartWorker();
   EXPECT_EQ(Finish(high)["trials"], 40);
-  EXPECT_EQ(Finish(low)["state"], "done");
+  const Json waited = Finish(low);
+  EXPECT_EQ(waited["state"], "done");
   const std::vector<Json> first = sandbox_.Trials(high);
   const std::vector<Json> second = sandbox_.Trials(low);
-  ASSERT_GT(second.size(), 1);
+  EXPECT_GT(waited["seconds"].get<double>(), first[30]["at_seconds"].get<double>() + 2);
+  ASSERT_FALSE(second.empty());
   EXPECT_GT(second.front()["at_seconds"], first[30]["at_seconds"]);
 }
 

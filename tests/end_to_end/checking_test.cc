@@ -36,9 +36,11 @@ INSTANTIATE_TEST_SUITE_P(, Checking, testing::Values(Runtime::kHipDouble, Runtim
 
 TEST_P(Checking, FindsEachKindOfStrayAndWrongElement) {
   const Sandbox sandbox(GetParam());
+  // The default is slow, so that those that only a playoff exposes get into one.
   auto modes = TuneAll(sandbox, {.body = R"(
       if (MODE != 1 || i != 777) y[i] = 2 * x[i];
       if (i != n - 1) return;
+      for (volatile int wait = 0; MODE == 0 && wait < 1000000;) wait = wait + 1;
       if (MODE == 2) y[i] *= 1.002f;
       if (MODE == 3) y[n] = 2 * x[n];
       if (MODE == 4) y[-1] += 1;

@@ -79,7 +79,14 @@ Answer Compilers::Ask(const v1::ChildRequest& request) {
 
 Compiled Compilers::CompileInChild(const v1::ChildRequest& request) {
   Answer answer = Ask(request);
-  if (!answer.reply && Classify(answer, false).doubtful) answer = Ask(request);
+  // The disk may have been full a moment ago, or the child killed from outside.
+  const bool may_be_the_host =
+      answer.reply ? !answer.reply->has_binary() && !answer.reply->rejected().over_limit()
+                   : answer.status.has_value();
+  if (may_be_the_host) {
+    CheckRoom(scratch_.children_directory());
+    answer = Ask(request);
+  }
   if (answer.reply && answer.reply->has_binary()) {
     return {.binary = std::move(*answer.reply->mutable_binary())};
   }

@@ -8,7 +8,7 @@
 #include "bench/search/stopwatch.h"
 #include "common/device/profiles.h"
 #include "server/search/policy.h"
-#include "server/tasks/product_space.h"
+#include "server/operators/product_space.h"
 
 namespace tuner {
 namespace {

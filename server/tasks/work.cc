@@ -7,9 +7,9 @@
 #include "common/data/elements.h"
 #include "common/data/names.h"
 #include "server/store/blob_store.h"
-#include "server/tasks/convolution.h"
+#include "server/operators/convolution.h"
 #include "server/tasks/formulas.h"
-#include "server/tasks/gemm.h"
+#include "server/operators/gemm.h"
 #include "server/tasks/kernel_buffers.h"
 #include "server/tasks/kernel_task.h"
 

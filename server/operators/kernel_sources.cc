@@ -1,0 +1,127 @@
+#include "server/operators/kernel_sources.h"
+
+#include <utility>
+
+#include "common/base/hash.h"
+
+namespace tuner {
+namespace {
+
+constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
+    {
+        "align.h",
+#include "server/kernels/align.h.inc"
+    },
+    {
+        "convolution.h",
+#include "server/kernels/convolution.h.inc"
+    },
+    {
+        "convolution_reference.h",
+#include "server/kernels/convolution_reference.h.inc"
+    },
+    {
+        "elements.h",
+#include "server/kernels/elements.h.inc"
+    },
+    {
+        "epilogue.h",
+#include "server/kernels/epilogue.h.inc"
+    },
+    {
+        "fragment_amd.h",
+#include "server/kernels/fragment_amd.h.inc"
+    },
+    {
+        "fragment_nvidia.h",
+#include "server/kernels/fragment_nvidia.h.inc"
+    },
+    {
+        "gemm.h",
+#include "server/kernels/gemm.h.inc"
+    },
+    {
+        "gemm_core.h",
+#include "server/kernels/gemm_core.h.inc"
+    },
+    {
+        "gemm_reference.h",
+#include "server/kernels/gemm_reference.h.inc"
+    },
+    {
+        "gemm_tile.h",
+#include "server/kernels/gemm_tile.h.inc"
+    },
+    {
+        "method_matrix.h",
+#include "server/kernels/method_matrix.h.inc"
+    },
+    {
+        "method_plain.h",
+#include "server/kernels/method_plain.h.inc"
+    },
+    {
+        "method_vector.h",
+#include "server/kernels/method_vector.h.inc"
+    },
+    {
+        "method_warpgroup.h",
+#include "server/kernels/method_warpgroup.h.inc"
+    },
+    {
+        "operand.h",
+#include "server/kernels/operand.h.inc"
+    },
+    {
+        "pack.h",
+#include "server/kernels/pack.h.inc"
+    },
+    {
+        "pipeline.h",
+#include "server/kernels/pipeline.h.inc"
+    },
+    {
+        "split_sum.h",
+#include "server/kernels/split_sum.h.inc"
+    },
+    {
+        "tile_copy.h",
+#include "server/kernels/tile_copy.h.inc"
+    },
+    {
+        "wide_sum.h",
+#include "server/kernels/wide_sum.h.inc"
+    },
+};
+
+struct Sources {
+  v1::SourceTree tree;
+  std::map<std::string, std::string> blobs;
+};
+
+const Sources& HashedSources() {
+  static const Sources kSources = [] {
+    Sources sources;
+    sources.tree.set_language(v1::LANGUAGE_PORTABLE);
+    for (const auto& [path, text] : kFiles) {
+      v1::SourceTree::File& file = *sources.tree.add_files();
+      file.set_path(std::string(path));
+      file.set_content(Hash(text));
+      sources.blobs.emplace(file.content(), text);
+    }
+    return sources;
+  }();
+  return kSources;
+}
+
+}  // namespace
+
+v1::SourceTree KernelSource(std::string_view main) {
+  v1::SourceTree tree = HashedSources().tree;
+  tree.set_main(std::string(main));
+  return tree;
+}
+
+const std::map<std::string, std::string>& KernelBlobs() { return HashedSources().blobs; }
+
+}  // namespace tuner

@@ -23,6 +23,9 @@ bool Mentions(const std::string& text, const std::string& phrase) {
   return Words(text).find(Words(phrase)) != std::string::npos;
 }
 
+// Of two limits, where 0 is none.
+uint32_t Lower(uint32_t a, uint32_t b) { return a == 0 || b == 0 ? a + b : std::min(a, b); }
+
 }  // namespace
 
 bool IsChosen(const v1::JobOptions& options, const v1::DeviceInfo& device) {
@@ -50,6 +53,15 @@ std::string DescribeNeed(const v1::JobSpec& job, const v1::DeviceInfo* bound) {
   if (!RunsOn(job, v1::BACKEND_OPENCL)) return need + " that runs HIP or CUDA kernels";
   if (!RunsOn(job, v1::BACKEND_HIP)) return need + " that runs OpenCL kernels";
   return need;
+}
+
+v1::DeviceProfile WithinLimits(v1::DeviceProfile profile, const v1::JobOptions& options) {
+  profile.set_max_threads_per_block(
+      Lower(profile.max_threads_per_block(), options.max_threads_per_block()));
+  profile.set_max_shared_bytes(Lower(profile.max_shared_bytes(), options.max_shared_bytes()));
+  profile.set_max_static_shared_bytes(
+      Lower(profile.max_static_shared_bytes(), options.max_shared_bytes()));
+  return profile;
 }
 
 void CopyWorkForEach(v1::JobSpec& job, std::span<const v1::DeviceInfo> devices) {

@@ -10,15 +10,16 @@ namespace tuner {
 namespace {
 
 void CheckType(v1::DataType type) {
-  if (type != v1::DATA_TYPE_F32 && type != v1::DATA_TYPE_F16 && type != v1::DATA_TYPE_BF16) {
-    throw InputError("a GEMM's types must be f32, f16 or bf16");
+  if (type != v1::DATA_TYPE_F32 && type != v1::DATA_TYPE_F16 && type != v1::DATA_TYPE_BF16 &&
+      !IsFp8Type(type)) {
+    throw InputError("a GEMM's types must be f32, f16, bf16 or fp8");
   }
 }
 
 // Beyond these, test data could not be scaled to keep every output both finite and telling.
 void CheckFactor(std::string_view name, float factor) {
-  if (!(std::abs(factor) >= 0x1p-20F && std::abs(factor) <= 0x1p10F)) {
-    throw InputError("the size of {} must be from 2^-20 to 2^10, not {}", name, factor);
+  if (factor != 0 && !(std::abs(factor) >= 0x1p-20F && std::abs(factor) <= 0x1p10F)) {
+    throw InputError("the size of {} must be 0 or from 2^-20 to 2^10, not {}", name, factor);
   }
 }
 
@@ -71,9 +72,16 @@ GemmSizes::GemmSizes(const v1::Gemm& gemm)
       alpha(gemm.has_alpha() ? gemm.alpha() : 1),
       beta(gemm.beta()),
       bias(gemm.bias()),
-      activation(gemm.activation()) {
-  CheckType(type);
-  CheckType(output_type);
+      activation(gemm.activation()),
+      constant_b(gemm.constant_b()),
+      open_m(gemm.open_m()),
+      b_type(gemm.b_type() == v1::DATA_TYPE_UNSPECIFIED ? type : gemm.b_type()),
+      bias_type(gemm.bias_type() == v1::DATA_TYPE_UNSPECIFIED || bias == v1::Gemm::BIAS_NONE
+                    ? output_type
+                    : gemm.bias_type()),
+      scaling(gemm.scaling()),
+      tf32(gemm.tf32() && type == v1::DATA_TYPE_F32) {
+  for (const v1::DataType each : {type, b_type, output_type, bias_type}) CheckType(each);
   CheckSize("size M", m);
   CheckSize("size N", n);
   CheckSize("size K", k);
@@ -82,9 +90,13 @@ GemmSizes::GemmSizes(const v1::Gemm& gemm)
   CheckProduct("the batch", {batch}, kRowBits - 7);
   CheckProduct("the rows of all of D", {batch, m}, kRowBits);
   CheckFactor("alpha", alpha);
-  if (has_c()) CheckFactor("beta", beta);
-  if (!v1::Gemm::Bias_IsValid(bias) || !v1::Gemm::Activation_IsValid(activation)) {
-    throw InputError("this server does not know that bias or activation");
+  CheckFactor("beta", beta);
+  if (!v1::Gemm::Bias_IsValid(bias) || !v1::Gemm::Activation_IsValid(activation) ||
+      !v1::Gemm::Scaling_IsValid(scaling)) {
+    throw InputError("this server does not know that bias, activation or scaling");
+  }
+  if (open_m && (batch > 1 || gemm.a().column_major())) {
+    throw InputError("M can be left open only for a batch of one with a row-major A");
   }
   if (gemm.d().column_major()) throw InputError("D must be row-major; swap A with B, and M with N");
   a = LayOut('A', gemm.a(), batch, m, k);
@@ -98,8 +110,14 @@ int64_t GemmSizes::bias_count() const {
   return bias == v1::Gemm::BIAS_ROWS ? m : bias == v1::Gemm::BIAS_COLUMNS ? n : 0;
 }
 
+bool GemmSizes::only_libraries() const {
+  return IsFp8Type(type) || IsFp8Type(output_type) || b_type != type || bias_type != output_type ||
+         scaling != v1::Gemm::SCALING_NONE;
+}
+
 std::string GemmSizes::Name() const {
-  std::string name = "gemm-" + tuner::Name(type);
+  std::string name = "gemm-" + (tf32 ? "tf32" : tuner::Name(type));
+  if (b_type != type) name += "-by-" + tuner::Name(b_type);
   if (output_type != type) name += "-" + tuner::Name(output_type);
   name += fmt::format("-{}{}-{}x{}x{}", a.column_major ? 'N' : 'T', b.column_major ? 'N' : 'T', m,
                       n, k);
@@ -108,10 +126,16 @@ std::string GemmSizes::Name() const {
   if (alpha != 1) name += fmt::format("-alpha{}", alpha);
   if (has_c()) name += fmt::format("-beta{}", beta);
   if (bias != v1::Gemm::BIAS_NONE) name += "-" + boost::to_lower_copy(v1::Gemm::Bias_Name(bias));
+  if (bias_type != output_type) name += "-" + tuner::Name(bias_type);
   if (activation != v1::Gemm::ACTIVATION_NONE) {
     name += "-" +
             boost::to_lower_copy(v1::Gemm::Activation_Name(activation).substr(sizeof "ACTIVATION"));
   }
+  if (scaling != v1::Gemm::SCALING_NONE) {
+    name += "-" + boost::to_lower_copy(v1::Gemm::Scaling_Name(scaling));
+  }
+  if (constant_b) name += "-constant_b";
+  if (open_m) name += "-open_m";
   return name;
 }
 

@@ -7,6 +7,10 @@
 
 namespace tuner {
 
+inline bool IsFp8Type(v1::DataType type) {
+  return type >= v1::DATA_TYPE_F8_E4M3 && type <= v1::DATA_TYPE_F8_E5M2_FNUZ;
+}
+
 // Where a batch of matrices lies. A line is a row, or a column if they are column-major.
 struct MatrixLayout {
   int64_t count() const { return (matrices - 1) * stride + (lines - 1) * leading + length; }
@@ -31,6 +35,8 @@ struct GemmSizes {
   bool has_c() const { return beta != 0; }
   // 0 without a bias.
   int64_t bias_count() const;
+  // True for types and scales that none of our own kernels has.
+  bool only_libraries() const;
 
   // Such as "gemm-f16-TN-128x768x3072". Different GEMMs have different names.
   std::string Name() const;
@@ -48,6 +54,14 @@ struct GemmSizes {
   float beta;
   v1::Gemm::Bias bias;
   v1::Gemm::Activation activation;
+  bool constant_b;
+  bool open_m;
+  // `type` is then A's alone.
+  v1::DataType b_type;
+  v1::DataType bias_type;
+  v1::Gemm::Scaling scaling;
+  // Only ever with fp32 inputs.
+  bool tf32;
 };
 
 }  // namespace tuner

@@ -94,27 +94,24 @@ constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
     },
 };
 
-struct Sources {
-  v1::SourceTree tree;
-  std::map<std::string, std::string> blobs;
-};
-
-const Sources& HashedSources() {
-  static const Sources kSources = [] {
-    Sources sources;
-    sources.tree.set_language(v1::LANGUAGE_PORTABLE);
-    for (const auto& [path, text] : kFiles) {
-      v1::SourceTree::File& file = *sources.tree.add_files();
-      file.set_path(std::string(path));
-      file.set_content(Hash(text));
-      sources.blobs.emplace(file.content(), text);
-    }
-    return sources;
-  }();
+const KernelFiles& HashedSources() {
+  static const KernelFiles kSources = HashKernelFiles(kFiles);
   return kSources;
 }
 
 }  // namespace
+
+KernelFiles HashKernelFiles(std::span<const std::pair<std::string_view, std::string_view>> files) {
+  KernelFiles hashed;
+  hashed.tree.set_language(v1::LANGUAGE_PORTABLE);
+  for (const auto& [path, text] : files) {
+    v1::SourceTree::File& file = *hashed.tree.add_files();
+    file.set_path(std::string(path));
+    file.set_content(Hash(text));
+    hashed.blobs.emplace(file.content(), text);
+  }
+  return hashed;
+}
 
 v1::SourceTree KernelSource(std::string_view main) {
   v1::SourceTree tree = HashedSources().tree;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "common/base/error.h"
+#include "common/data/float8.h"
 #include "common/data/names.h"
 
 namespace tuner {
@@ -23,6 +24,14 @@ auto WithType(v1::DataType type, Function function) {
       return function(float{});
     case v1::DATA_TYPE_F64:
       return function(double{});
+    case v1::DATA_TYPE_F8_E4M3:
+      return function(Float8<3, false>{});
+    case v1::DATA_TYPE_F8_E5M2:
+      return function(Float8<2, false>{});
+    case v1::DATA_TYPE_F8_E4M3_FNUZ:
+      return function(Float8<3, true>{});
+    case v1::DATA_TYPE_F8_E5M2_FNUZ:
+      return function(Float8<2, true>{});
     case v1::DATA_TYPE_I8:
       return function(int8_t{});
     case v1::DATA_TYPE_I16:

@@ -20,7 +20,12 @@ std::vector<v1::DeviceInfo> ListDevices(v1::Backend backend) {
 }
 
 std::unique_ptr<Device> OpenDevice(v1::Backend backend, int index) {
-  return IsOpenCl(backend) ? OpenOpenClDevice(index) : OpenGpuDevice(backend, index);
+  return IsOpenCl(backend) ? OpenOpenClDevice(index) : OpenGpuDevice(backend, index, false);
+}
+
+std::unique_ptr<Device> JoinDevice(v1::Backend backend, std::optional<int> index) {
+  return IsOpenCl(backend) ? OpenOpenClDevice(index.value_or(0))
+                           : OpenGpuDevice(backend, index, true);
 }
 
 std::unique_ptr<Compiler> OpenCompiler(v1::Backend backend) {

@@ -11,7 +11,7 @@
 namespace tuner {
 
 std::vector<v1::DeviceInfo> ListGpuDevices(v1::Backend backend);
-std::unique_ptr<Device> OpenGpuDevice(v1::Backend backend, int index);
+std::unique_ptr<Device> OpenGpuDevice(v1::Backend backend, std::optional<int> index, bool as_guest);
 std::unique_ptr<Compiler> OpenRtcCompiler(v1::Backend backend);
 
 std::vector<v1::DeviceInfo> ListOpenClDevices();

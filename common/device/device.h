@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -45,6 +46,8 @@ class Memory {
  public:
   virtual ~Memory() = default;
   virtual size_t size() const = 0;
+  // The device's pointer to it. Null on OpenCL, which has none.
+  virtual void* address() const = 0;
   // A view that must not outlive this. `offset` is a multiple of 4096, and `size` is not 0.
   virtual std::unique_ptr<Memory> Slice(size_t offset, size_t size) = 0;
 };
@@ -61,6 +64,8 @@ class LoadedModule {
  public:
   virtual ~LoadedModule() = default;
   virtual Kernel& kernel(int index) = 0;
+  // A view of a `__constant__` or `__device__` variable. Throws kBadCode if there is none.
+  virtual std::unique_ptr<Memory> Variable(const std::string& symbol) = 0;
 };
 
 // A buffer, or the bytes of a value.
@@ -71,6 +76,8 @@ struct LaunchShape {
   v1::Extent grid;
   v1::Extent block;
   uint32_t shared_bytes = 0;
+  // As in v1::Launch. A device that cannot overlap launches ignores it.
+  bool overlaps = false;
 };
 
 // One device and one in-order queue on it, for one thread. Calls throw DeviceError. A kernel's
@@ -81,7 +88,21 @@ class Device {
 
   virtual const v1::DeviceInfo& info() const = 0;
 
+  // The hipStream_t, CUstream or cl_command_queue that work goes to now. Enter and Record change it
+  // for a while, so ask at each use.
+  virtual void* stream() const = 0;
+  // Until the result is destroyed, the device is the calling thread's current one, and work goes to
+  // `stream` if one is given: null is the runtime's default stream. Then all is as it was. The
+  // result may outlive the Device if it was given no stream. On OpenCL a stream is an in-order
+  // queue of the device's context, and null is its own.
+  [[nodiscard]] virtual std::shared_ptr<void> Enter(std::optional<void*> stream) = 0;
+
+  // For the vendor's libraries' handles. It is destroyed first, while the device still works.
+  virtual std::shared_ptr<void>& library_state() = 0;
+
   virtual std::unique_ptr<Memory> Allocate(size_t bytes) = 0;
+  // A view of the caller's own device memory, however it is aligned: a pointer, or a cl_mem.
+  virtual std::unique_ptr<Memory> Wrap(void* address, size_t bytes) = 0;
   // These two wait for the queue.
   virtual void Write(Memory& to, size_t offset, std::string_view bytes) = 0;
   virtual std::string Read(const Memory& from, size_t offset, size_t bytes) = 0;
@@ -108,6 +129,16 @@ class Device {
 // it is not installed. A runtime that finds no device gives an empty list.
 std::vector<v1::DeviceInfo> ListDevices(v1::Backend backend);
 
+// Makes it the calling thread's current device.
 std::unique_ptr<Device> OpenDevice(v1::Backend backend, int index);
+
+// Opens a device inside another's program, and leaves the thread's current device and context
+// alone. It shares the current context if that is on the device, and otherwise the device's primary
+// one. With no index it takes the current device. Use and destroy it, and all that it makes, within
+// Enter.
+std::unique_ptr<Device> JoinDevice(v1::Backend backend, std::optional<int> index);
+
+// Opens the device of a caller's cl_command_queue, in its context.
+std::unique_ptr<Device> JoinOpenClQueue(void* queue);
 
 }  // namespace tuner

@@ -60,6 +60,13 @@ std::string GpuApi::Describe(const char* symbol, int status) const {
   return fmt::format("{} failed: {} ({})", symbol, name == nullptr ? "error" : name, status);
 }
 
+void GpuApi::CheckStart(const char* symbol, int status) const {
+  if (status == gpu::kOutOfMemory) {
+    throw DeviceError(DeviceError::Kind::kOutOfMemory, Describe(symbol, status));
+  }
+  Check(symbol, status);
+}
+
 void GpuApi::Check(const char* symbol, int status) const {
   if (status != gpu::kSuccess) throw DeviceError(KindOfFailure(status), Describe(symbol, status));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -37,12 +38,15 @@
   ROW(module_unload, true, hipModuleUnload, cuModuleUnload, (void*))                               \
   ROW(module_function, true, hipModuleGetFunction, cuModuleGetFunction,                            \
       (void**, void*, const char*))                                                                \
+  ROW(module_variable, true, hipModuleGetGlobal, cuModuleGetGlobal_v2,                             \
+      (uint64_t*, size_t*, void*, const char*))                                                    \
   ROW(function_attribute, true, hipFuncGetAttribute, cuFuncGetAttribute, (int*, int, void*))       \
   ROW(launch, true, hipModuleLaunchKernel, cuLaunchKernel,                                         \
       (void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*, void**, \
        void**))                                                                                    \
   ROW(capture_begin, false, hipStreamBeginCapture, cuStreamBeginCapture_v2, (void*, int))          \
   ROW(capture_end, false, hipStreamEndCapture, cuStreamEndCapture, (void*, void**))                \
+  ROW(capture_status, false, hipStreamIsCapturing, cuStreamIsCapturing, (void*, int*))             \
   ROW(graph_destroy, false, hipGraphDestroy, cuGraphDestroy, (void*))                              \
   ROW(graph_instantiate, false, hipGraphInstantiateWithFlags, cuGraphInstantiateWithFlags,         \
       (void**, void*, unsigned long long))                                                         \
@@ -52,6 +56,7 @@
 // ROW(member, required, symbol, type), for what only one of them has.
 #define TUNER_HIP_FUNCTIONS(ROW)                                                                   \
   ROW(hip_error_name, true, hipGetErrorName, const char*(int))                                     \
+  ROW(hip_get_device, true, hipGetDevice, int(int*))                                               \
   ROW(hip_set_device, true, hipSetDevice, int(int))                                                \
   ROW(hip_properties_5, false, hipGetDeviceProperties, int(void*, int))
 
@@ -62,9 +67,12 @@
 #define TUNER_CUDA_FUNCTIONS(ROW)                                                                  \
   ROW(cuda_error_name, true, cuGetErrorName, int(int, const char**))                               \
   ROW(cuda_retain_context, true, cuDevicePrimaryCtxRetain, int(void**, int))                       \
+  ROW(cuda_get_context, true, cuCtxGetCurrent, int(void**))                                        \
+  ROW(cuda_context_device, true, cuCtxGetDevice, int(int*))                                        \
   ROW(cuda_set_context, true, cuCtxSetCurrent, int(void*))                                         \
   ROW(cuda_set_function_attribute, true, cuFuncSetAttribute, int(void*, int, int))                 \
   ROW(cuda_parameter_info, false, cuFuncGetParamInfo, int(void*, size_t, size_t*, size_t*))        \
+  ROW(cuda_launch_with, false, cuLaunchKernelEx, int(const void*, void*, void**, void**))          \
   ROW(cuda_graph_upload, false, cuGraphUpload, int(void*, void*))
 // clang-format on
 
@@ -107,6 +115,22 @@ enum FunctionAttribute {
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr int kCaptureRelaxed = 2;
 inline constexpr unsigned kHipEventDisableSystemFence = 0x20000000;
+
+// CUlaunchAttribute, set to allow a programmatic dependent launch.
+struct CudaOverlap {
+  int id = 6;
+  alignas(8) std::array<int, 16> value{1};
+};
+
+// CUlaunchConfig.
+struct CudaLaunch {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  void* stream;
+  const CudaOverlap* attributes;
+  unsigned attribute_count;
+};
 
 // The numbers of device attributes. Those for y and z follow the one for x.
 struct Attributes {
@@ -165,6 +189,13 @@ struct GpuApi {
   void Call(const GpuFunction<Type>& function, Arguments... arguments) const {
     Check(function.symbol, function(arguments...));
   }
+
+  // For the calls that set a device up, which fail harmlessly if its memory is full.
+  template <typename Type, typename... Arguments>
+  void Start(const GpuFunction<Type>& function, Arguments... arguments) const {
+    CheckStart(function.symbol, function(arguments...));
+  }
+  void CheckStart(const char* symbol, int status) const;
 
   v1::Backend backend;
 

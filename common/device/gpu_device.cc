@@ -2,39 +2,21 @@
 
 #include "common/device/backends.h"
 #include "common/device/gpu_info.h"
+#include "common/device/gpu_memory.h"
 #include "common/device/gpu_module.h"
 
 namespace tuner {
 namespace {
 
-class GpuMemory final : public Memory {
- public:
-  // `owner` is null for a view.
-  GpuMemory(const GpuApi* owner, uint64_t address, size_t size)
-      : owner_(owner), address_(address), size_(size) {}
-  ~GpuMemory() override {
-    if (owner_ != nullptr) owner_->free(address_);
-  }
-
-  size_t size() const override { return size_; }
-  std::unique_ptr<Memory> Slice(size_t offset, size_t size) override {
-    CheckRange(*this, offset, size);
-    return std::make_unique<GpuMemory>(nullptr, address_ + offset, size);
-  }
-
-  static const uint64_t& Address(const Memory& memory) {
-    return static_cast<const GpuMemory&>(memory).address_;
-  }
-
- private:
-  const GpuApi* owner_;
-  uint64_t address_;
-  size_t size_;
-};
-
-v1::DeviceInfo FindDevice(const GpuApi& api, int index) {
-  CheckDeviceIndex(api.backend, index, StartRuntime(api));
-  return ReadGpuInfo(api, index);
+// Graphs keep such launches from CUDA 12.3 on.
+bool CanOverlap(const GpuApi& api, int index) {
+  if (!api.cuda_launch_with) return false;
+  int device = 0;
+  int capability = 0;
+  api.Call(api.device_get, &device, index);
+  api.Call(api.device_attribute, &capability, gpu::kCudaCapabilityMajor, device);
+  const RuntimeVersion version = ReadVersion(api);
+  return capability >= 9 && std::pair(version.major, version.minor) >= std::pair(12, 3);
 }
 
 // HIP's graphs were in beta until ROCm 7.
@@ -45,14 +27,32 @@ bool TrustsGraphs(const GpuApi& api) {
 
 class GpuDevice final : public Device {
  public:
-  GpuDevice(v1::Backend backend, int index)
+  GpuDevice(v1::Backend backend, std::optional<int> index, bool as_guest)
       : api_(backend),
-        info_(FindDevice(api_, index)),
-        stream_(api_, index),
+        context_(api_, index, as_guest),
+        info_(ReadGpuInfo(api_, context_.index())),
+        stream_(context_),
+        overlaps_(CanOverlap(api_, context_.index())),
         uses_graphs_(TrustsGraphs(api_)),
         event_flags_(api_.is_hip() ? gpu::kHipEventDisableSystemFence : 0) {}
 
   const v1::DeviceInfo& info() const override { return info_; }
+
+  void* stream() const override { return stream_.handle(); }
+
+  std::shared_ptr<void> Enter(std::optional<void*> stream) override {
+    std::shared_ptr<void> entered = context_.Enter();
+    if (!stream) return entered;
+    return {nullptr, [this, entered = std::move(entered), before = stream_.Borrow(stream)](void*) {
+              stream_.Borrow(before);
+            }};
+  }
+
+  std::shared_ptr<void>& library_state() override { return library_state_; }
+
+  std::unique_ptr<Memory> Wrap(void* address, size_t bytes) override {
+    return std::make_unique<GpuMemory>(nullptr, reinterpret_cast<uint64_t>(address), bytes);
+  }
 
   std::unique_ptr<Memory> Allocate(size_t bytes) override {
     uint64_t address = 0;
@@ -100,7 +100,7 @@ class GpuDevice final : public Device {
       }
       pointers_.push_back(const_cast<void*>(value));
     }
-    static_cast<GpuKernel&>(kernel).Launch(shape, pointers_);
+    static_cast<GpuKernel&>(kernel).Launch(shape, overlaps_ && shape.overlaps, pointers_);
   }
 
   void Synchronize() override { stream_.Synchronize(); }
@@ -154,8 +154,10 @@ class GpuDevice final : public Device {
   }
 
   const GpuApi api_;
+  const GpuContext context_;
   const v1::DeviceInfo info_;
   GpuStream stream_;
+  const bool overlaps_;
   const bool uses_graphs_;
   unsigned event_flags_;
   // Events are reused. The first `timed_` are in the stream.
@@ -163,12 +165,14 @@ class GpuDevice final : public Device {
   size_t timed_ = 0;
   // Reused, to keep allocation out of a launch.
   std::vector<void*> pointers_;
+  std::shared_ptr<void> library_state_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> OpenGpuDevice(v1::Backend backend, int index) {
-  return std::make_unique<GpuDevice>(backend, index);
+std::unique_ptr<Device> OpenGpuDevice(v1::Backend backend, std::optional<int> index,
+                                      bool as_guest) {
+  return std::make_unique<GpuDevice>(backend, index, as_guest);
 }
 
 }  // namespace tuner

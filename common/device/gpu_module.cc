@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "common/device/gpu_memory.h"
+
 namespace tuner {
 namespace {
 
@@ -84,7 +86,7 @@ void GpuKernel::AllowSharedBytes(uint32_t bytes) {
   allowed_shared_bytes_ = bytes;
 }
 
-void GpuKernel::Launch(const LaunchShape& shape, std::vector<void*>& arguments) {
+void GpuKernel::Launch(const LaunchShape& shape, bool overlap, std::vector<void*>& arguments) {
   // The runtime would read past the end of a short list.
   if (info_.has_signature() &&
       static_cast<size_t>(info_.signature().argument_bytes_size()) != arguments.size()) {
@@ -95,12 +97,21 @@ void GpuKernel::Launch(const LaunchShape& shape, std::vector<void*>& arguments) 
   }
   AllowSharedBytes(shape.shared_bytes);
   const GpuApi& api = stream_.api();
+  const gpu::CudaOverlap attribute;
+  const gpu::CudaLaunch launch{
+      .grid = {Narrow(shape.grid.x()), Narrow(shape.grid.y()), Narrow(shape.grid.z())},
+      .block = {Narrow(shape.block.x()), Narrow(shape.block.y()), Narrow(shape.block.z())},
+      .shared_bytes = shape.shared_bytes,
+      .stream = stream_.handle(),
+      .attributes = &attribute,
+      .attribute_count = 1};
   const int status =
-      api.launch(function_, Narrow(shape.grid.x()), Narrow(shape.grid.y()), Narrow(shape.grid.z()),
-                 Narrow(shape.block.x()), Narrow(shape.block.y()), Narrow(shape.block.z()),
-                 shape.shared_bytes, stream_.handle(), arguments.data(), nullptr);
+      overlap ? api.cuda_launch_with(&launch, function_, arguments.data(), nullptr)
+              : api.launch(function_, launch.grid[0], launch.grid[1], launch.grid[2],
+                           launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
+                           launch.stream, arguments.data(), nullptr);
   if (status == gpu::kSuccess) return;
-  const char* symbol = api.launch.symbol;
+  const char* symbol = overlap ? api.cuda_launch_with.symbol : api.launch.symbol;
   stream_.CheckHarmless(symbol, status, Kind::kRefused,
                         {gpu::kInvalidValue, gpu::kInvalidConfiguration, gpu::kLaunchOutOfResources,
                          gpu::kInvalidClusterSize});
@@ -117,6 +128,18 @@ GpuModule::GpuModule(const GpuStream& stream, const v1::Binary& binary)
   for (const v1::CompiledKernel& kernel : binary.kernels()) {
     kernels_.emplace_back(stream, module_.get(), kernel);
   }
+}
+
+std::unique_ptr<Memory> GpuModule::Variable(const std::string& symbol) {
+  const GpuApi& api = stream_.api();
+  uint64_t address = 0;
+  size_t bytes = 0;
+  const int status = api.module_variable(&address, &bytes, module_.get(), symbol.c_str());
+  if (status == gpu::kNotFound) {
+    throw DeviceError(Kind::kBadCode, "there is no __constant__ or __device__ variable " + symbol);
+  }
+  CheckLoad(stream_, api.module_variable.symbol, status);
+  return std::make_unique<GpuMemory>(nullptr, address, bytes);
 }
 
 // Unloading does not promise to wait for the module's kernels. A fault is sticky, so none is lost.

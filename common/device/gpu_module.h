@@ -13,7 +13,7 @@ class GpuKernel final : public Kernel {
   const v1::CompiledKernel& info() const override { return info_; }
 
   // `arguments` point to the values.
-  void Launch(const LaunchShape& shape, std::vector<void*>& arguments);
+  void Launch(const LaunchShape& shape, bool overlap, std::vector<void*>& arguments);
 
  private:
   uint32_t Attribute(gpu::FunctionAttribute attribute) const;
@@ -33,6 +33,7 @@ class GpuModule final : public LoadedModule {
   ~GpuModule() override;
 
   Kernel& kernel(int index) override { return kernels_.at(index); }
+  std::unique_ptr<Memory> Variable(const std::string& symbol) override;
 
  private:
   const GpuStream& stream_;

@@ -5,44 +5,37 @@
 namespace tuner {
 namespace {
 
-GpuHandle CreateStream(const GpuApi& api, int index) {
-  const auto call = [&](const auto& function, auto... arguments) {
-    const int status = function(arguments...);
-    if (status == gpu::kOutOfMemory) {
-      throw DeviceError(DeviceError::Kind::kOutOfMemory, api.Describe(function.symbol, status));
-    }
-    api.Check(function.symbol, status);
-  };
-  if (api.is_hip()) {
-    call(api.hip_set_device, index);
-  } else {
-    // The context is kept until the process ends, as HIP's is.
-    int device = 0;
-    void* context = nullptr;
-    call(api.device_get, &device, index);
-    call(api.cuda_retain_context, &context, device);
-    call(api.cuda_set_context, context);
-  }
+GpuHandle CreateStream(const GpuContext& context) {
+  const GpuApi& api = context.api();
+  const std::shared_ptr<void> entered = context.Enter();
   void* stream = nullptr;
-  call(api.stream_create, &stream, gpu::kStreamNonBlocking);
+  api.Start(api.stream_create, &stream, gpu::kStreamNonBlocking);
   return {stream, api.stream_destroy.address};
 }
 
 }  // namespace
 
-GpuStream::GpuStream(const GpuApi& api, int index) : api_(api), stream_(CreateStream(api, index)) {}
+GpuStream::GpuStream(const GpuContext& context)
+    : api_(context.api()), stream_(CreateStream(context)) {}
+
+bool GpuStream::capturing() const {
+  if (capturing_ || !borrowed_ || !api_.capture_status) return capturing_;
+  int status = 0;
+  api_.Call(api_.capture_status, *borrowed_, &status);
+  return status != 0;
+}
 
 void GpuStream::Synchronize() const { api_.Call(api_.stream_synchronize, handle()); }
 
 void GpuStream::CheckHarmless(const char* symbol, int status, DeviceError::Kind kind,
                               std::initializer_list<int> harmless) const {
   if (std::ranges::find(harmless, status) == harmless.end()) return;
-  if (!capturing_) Synchronize();
+  if (!capturing()) Synchronize();
   throw DeviceError(kind, api_.Describe(symbol, status));
 }
 
 GpuHandle GpuStream::Capture(const std::function<void()>& launches) {
-  api_.Call(api_.capture_begin, handle(), gpu::kCaptureRelaxed);
+  api_.Call(api_.capture_begin, stream_.get(), gpu::kCaptureRelaxed);
   capturing_ = true;
   std::exception_ptr failure;
   try {
@@ -52,7 +45,7 @@ GpuHandle GpuStream::Capture(const std::function<void()>& launches) {
   }
   capturing_ = false;
   void* captured = nullptr;
-  const int ended = api_.capture_end(handle(), &captured);
+  const int ended = api_.capture_end(stream_.get(), &captured);
   const GpuHandle graph(captured, api_.graph_destroy.address);
   if (failure) std::rethrow_exception(failure);
   api_.Check(api_.capture_end.symbol, ended);

@@ -2,23 +2,31 @@
 
 #include <initializer_list>
 #include <memory>
+#include <optional>
+#include <utility>
 
 #include "common/device/device.h"
-#include "common/device/gpu_api.h"
+#include "common/device/gpu_context.h"
 
 namespace tuner {
 
 // Owns a handle of the runtime.
 using GpuHandle = std::unique_ptr<void, int (*)(void*)>;
 
-// A stream on one device, which it makes the calling thread's current one.
+// A stream on one device, for which a caller's stream can stand in.
 class GpuStream {
  public:
-  GpuStream(const GpuApi& api, int index);
+  explicit GpuStream(const GpuContext& context);
 
   const GpuApi& api() const { return api_; }
-  void* handle() const { return stream_.get(); }
-  bool capturing() const { return capturing_; }
+  // Captures use our own stream, since the default one cannot be captured.
+  void* handle() const { return borrowed_ && !capturing_ ? *borrowed_ : stream_.get(); }
+  // Whether we, or the owner of a borrowed stream, are recording it.
+  bool capturing() const;
+  // Returns the one that stood in before.
+  std::optional<void*> Borrow(std::optional<void*> stream) {
+    return std::exchange(borrowed_, stream);
+  }
 
   void Synchronize() const;
 
@@ -33,6 +41,7 @@ class GpuStream {
  private:
   const GpuApi& api_;
   GpuHandle stream_;
+  std::optional<void*> borrowed_;
   bool capturing_ = false;
 };
 

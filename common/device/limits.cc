@@ -130,7 +130,9 @@ Failure SignatureError(const v1::Launch& launch, const v1::CompiledKernel& kerne
   }
   for (int i = 0; i < expected.size(); ++i) {
     const v1::Argument& argument = launch.arguments(i);
-    const size_t given = argument.has_buffer() ? sizeof(uint64_t) : argument.value().size();
+    const std::string& value =
+        argument.has_structure() ? argument.structure().value() : argument.value();
+    const size_t given = argument.has_buffer() ? sizeof(uint64_t) : value.size();
     if (given == expected[i]) continue;
     return fmt::format("argument {} of kernel {} takes {} bytes, and the launch gives {}", i + 1,
                        kernel.name(), expected[i],

@@ -20,7 +20,8 @@
   ROW(clGetKernelWorkGroupInfo) ROW(clGetPlatformIDs) ROW(clGetPlatformInfo)                     \
   ROW(clGetProgramBuildInfo) ROW(clGetProgramInfo) ROW(clReleaseCommandQueue)                    \
   ROW(clReleaseContext) ROW(clReleaseEvent) ROW(clReleaseKernel) ROW(clReleaseMemObject)         \
-  ROW(clReleaseProgram) ROW(clSetKernelArg)
+  ROW(clReleaseProgram) ROW(clSetKernelArg) ROW(clGetCommandQueueInfo) ROW(clRetainContext)      \
+  ROW(clRetainMemObject)
 // clang-format on
 
 namespace tuner {

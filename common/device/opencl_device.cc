@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <thread>
@@ -25,6 +26,11 @@ class OpenClModule final : public LoadedModule {
   ~OpenClModule() override { api_.clFinish(queue_); }
 
   Kernel& kernel(int index) override { return kernels_.at(index); }
+  std::unique_ptr<Memory> Variable(const std::string& symbol) override {
+    throw DeviceError(
+        DeviceError::Kind::kBadCode,
+        fmt::format("OpenCL cannot set the variable {}; pass it as a buffer", symbol));
+  }
 
  private:
   const OpenClApi& api_;
@@ -39,6 +45,17 @@ cl_device_id FindDevice(const OpenClApi& api, int index) {
   return devices[index];
 }
 
+int IndexOf(const OpenClApi& api, cl_device_id device) {
+  const std::vector<cl_device_id> devices = api.Devices();
+  return static_cast<int>(std::ranges::find(devices, device) - devices.begin());
+}
+
+ClHandle<cl_context> ShareContext(const OpenClApi& api, cl_command_queue queue) {
+  auto* context = QueryCl<cl_context>(api.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  CheckCl("clRetainContext", api.clRetainContext(context));
+  return {context, api.clReleaseContext};
+}
+
 const OpenClMemory& Own(const Memory& memory) { return static_cast<const OpenClMemory&>(memory); }
 
 class OpenClDevice final : public Device {
@@ -46,15 +63,28 @@ class OpenClDevice final : public Device {
   explicit OpenClDevice(int index)
       : device_(FindDevice(api_, index)),
         info_(api_.Describe(device_, index)),
-        context_(api_.CreateContext(device_)),
-        queue_(nullptr, api_.clReleaseCommandQueue) {
-    cl_int status = CL_SUCCESS;
-    queue_.reset(
-        api_.clCreateCommandQueue(context_.get(), device_, CL_QUEUE_PROFILING_ENABLE, &status));
-    CheckCl("clCreateCommandQueue", status);
-  }
+        context_(api_.CreateContext(device_)) {}
+
+  explicit OpenClDevice(cl_command_queue theirs)
+      : device_(QueryCl<cl_device_id>(api_.clGetCommandQueueInfo, theirs, CL_QUEUE_DEVICE)),
+        info_(api_.Describe(device_, IndexOf(api_, device_))),
+        context_(ShareContext(api_, theirs)) {}
 
   const v1::DeviceInfo& info() const override { return info_; }
+
+  void* stream() const override { return queue_; }
+
+  std::shared_ptr<void> Enter(std::optional<void*> stream) override {
+    if (stream.value_or(nullptr) == nullptr) return nullptr;
+    auto* before = std::exchange(queue_, static_cast<cl_command_queue>(*stream));
+    return {nullptr, [this, before](void*) { queue_ = before; }};
+  }
+
+  std::shared_ptr<void>& library_state() override { return library_state_; }
+
+  std::unique_ptr<Memory> Wrap(void* address, size_t bytes) override {
+    return std::make_unique<OpenClMemory>(api_, static_cast<cl_mem>(address), bytes);
+  }
 
   std::unique_ptr<Memory> Allocate(size_t bytes) override {
     return std::make_unique<OpenClMemory>(api_, context_.get(), bytes);
@@ -64,9 +94,8 @@ class OpenClDevice final : public Device {
     CheckRange(to, offset, bytes.size());
     if (!bytes.empty()) {
       CheckCl("clEnqueueWriteBuffer",
-              api_.clEnqueueWriteBuffer(queue_.get(), Own(to).whole(), CL_TRUE,
-                                        Own(to).offset() + offset, bytes.size(), bytes.data(), 0,
-                                        nullptr, nullptr));
+              api_.clEnqueueWriteBuffer(queue_, Own(to).whole(), CL_TRUE, Own(to).offset() + offset,
+                                        bytes.size(), bytes.data(), 0, nullptr, nullptr));
     }
     Synchronize();
   }
@@ -75,10 +104,9 @@ class OpenClDevice final : public Device {
     CheckRange(from, offset, bytes);
     std::string result(bytes, '\0');
     if (bytes != 0) {
-      CheckCl("clEnqueueReadBuffer",
-              api_.clEnqueueReadBuffer(queue_.get(), Own(from).whole(), CL_TRUE,
-                                       Own(from).offset() + offset, bytes, result.data(), 0,
-                                       nullptr, nullptr));
+      CheckCl("clEnqueueReadBuffer", api_.clEnqueueReadBuffer(queue_, Own(from).whole(), CL_TRUE,
+                                                              Own(from).offset() + offset, bytes,
+                                                              result.data(), 0, nullptr, nullptr));
     }
     Synchronize();
     return result;
@@ -88,10 +116,10 @@ class OpenClDevice final : public Device {
     CheckRange(to, 0, from.size());
     if (from.size() == 0) return;
     Enqueue([&](cl_event* event) {
-      CheckCl("clEnqueueCopyBuffer",
-              api_.clEnqueueCopyBuffer(queue_.get(), Own(from).whole(), Own(to).whole(),
-                                       Own(from).offset(), Own(to).offset(), from.size(), 0,
-                                       nullptr, event));
+      CheckCl(
+          "clEnqueueCopyBuffer",
+          api_.clEnqueueCopyBuffer(queue_, Own(from).whole(), Own(to).whole(), Own(from).offset(),
+                                   Own(to).offset(), from.size(), 0, nullptr, event));
     });
   }
 
@@ -100,17 +128,17 @@ class OpenClDevice final : public Device {
     auto& loaded = programs_[Hash(binary.code())];
     SharedProgram program = loaded.lock();
     if (!program) loaded = program = LoadProgram(binary.code());
-    return std::make_unique<OpenClModule>(api_, device_, queue_.get(), program, binary);
+    return std::make_unique<OpenClModule>(api_, device_, own_queue_.get(), program, binary);
   }
 
   void Launch(Kernel& kernel, const LaunchShape& shape,
               std::span<const KernelArgument> arguments) override {
     Enqueue([&](cl_event* event) {
-      static_cast<OpenClKernel&>(kernel).Launch(queue_.get(), shape, arguments, event);
+      static_cast<OpenClKernel&>(kernel).Launch(queue_, shape, arguments, event);
     });
   }
 
-  void Synchronize() override { CheckCl("clFinish", api_.clFinish(queue_.get())); }
+  void Synchronize() override { CheckCl("clFinish", api_.clFinish(queue_)); }
 
   std::function<void()> Record(std::function<void()> launches) override { return launches; }
 
@@ -141,6 +169,15 @@ class OpenClDevice final : public Device {
   struct Interval {
     std::shared_ptr<std::remove_pointer_t<cl_event>> first, last;
   };
+
+  ClHandle<cl_command_queue> CreateQueue() const {
+    cl_int status = CL_SUCCESS;
+    ClHandle<cl_command_queue> queue(
+        api_.clCreateCommandQueue(context_.get(), device_, CL_QUEUE_PROFILING_ENABLE, &status),
+        api_.clReleaseCommandQueue);
+    CheckCl("clCreateCommandQueue", status);
+    return queue;
+  }
 
   template <typename Command>
   void Enqueue(const Command& command) {
@@ -190,15 +227,21 @@ class OpenClDevice final : public Device {
   cl_device_id device_;
   const v1::DeviceInfo info_;
   const ClHandle<cl_context> context_;
-  ClHandle<cl_command_queue> queue_;
+  const ClHandle<cl_command_queue> own_queue_ = CreateQueue();
+  cl_command_queue queue_ = own_queue_.get();
   // By the hash of their code. PoCL unpacks equal binaries into one directory, which releasing
   // either would remove.
   std::map<std::string, SharedProgram::weak_type> programs_;
   std::vector<Interval> intervals_;
   Interval* timing_ = nullptr;
+  std::shared_ptr<void> library_state_;
 };
 
 }  // namespace
+
+std::unique_ptr<Device> JoinOpenClQueue(void* queue) {
+  return std::make_unique<OpenClDevice>(static_cast<cl_command_queue>(queue));
+}
 
 std::unique_ptr<Device> OpenOpenClDevice(int index) {
   return std::make_unique<OpenClDevice>(index);

@@ -17,6 +17,12 @@ OpenClMemory::OpenClMemory(const OpenClApi& api, cl_context context, size_t size
   whole_ = buffer();
 }
 
+OpenClMemory::OpenClMemory(const OpenClApi& api, cl_mem buffer, size_t size)
+    : api_(api), buffer_(nullptr, api.clReleaseMemObject), whole_(buffer), size_(size) {
+  CheckCl("clRetainMemObject", api.clRetainMemObject(buffer));
+  buffer_.reset(buffer);
+}
+
 OpenClMemory::OpenClMemory(const OpenClMemory& parent, size_t offset, size_t size)
     : api_(parent.api_),
       buffer_(nullptr, api_.clReleaseMemObject),

@@ -11,9 +11,12 @@ namespace tuner {
 class OpenClMemory final : public Memory {
  public:
   OpenClMemory(const OpenClApi& api, cl_context context, size_t size);
+  // Shares a caller's buffer.
+  OpenClMemory(const OpenClApi& api, cl_mem buffer, size_t size);
   OpenClMemory(const OpenClMemory& parent, size_t offset, size_t size);
 
   size_t size() const override { return size_; }
+  void* address() const override { return nullptr; }
   std::unique_ptr<Memory> Slice(size_t offset, size_t size) override;
 
   cl_mem buffer() const { return buffer_.get(); }

@@ -7,37 +7,48 @@
 #include <vector>
 
 #include "common/device/device.h"
+#include "common/library/library.h"
 
 namespace tuner {
 
 // A Program loaded on a device and bound to its buffers. It neither owns nor fills them.
 class Executor {
  public:
-  using FindBuffer = std::function<const Memory&(const std::string& name)>;
+  using Modules = std::vector<std::shared_ptr<LoadedModule>>;
 
-  // `binaries` are the program's modules, compiled. Throws DeviceError, before anything has run, if
-  // a launch cannot fit the device or does not match its kernel's signature.
+  // `binaries` are the program's modules, compiled. Before anything has run, throws DeviceError if
+  // a launch cannot fit the device or does not match its kernel's signature, and Unsupported for a
+  // call that a library cannot make.
   Executor(Device& device, const v1::Program& program, std::span<const v1::Binary> binaries,
            const FindBuffer& find_buffer);
+  // With modules that are already loaded, as when a program is bound again to other buffers.
+  Executor(Device& device, const v1::Program& program, Modules modules,
+           const FindBuffer& find_buffer);
 
-  // These queue the launches and return.
-  void Setup() { Queue(setup_); }
-  void Run() { Queue(steps_); }
+  const Modules& modules() const { return modules_; }
+  // That of the first timed step that calls a library, or null.
+  LibraryStep* library_step() const { return library_step_; }
+
+  // Queues the set-up steps. It waits for them only if a timed step could start before they end.
+  void Setup();
+  // These queue the timed steps, or one of them, and return.
+  void Run();
+  void RunStep(size_t index) { steps_.at(index)(); }
+  size_t step_count() const { return steps_.size(); }
 
  private:
-  struct BoundLaunch {
-    Kernel* kernel;
-    LaunchShape shape;
-    std::vector<KernelArgument> arguments;
-  };
+  using BoundStep = std::function<void()>;
 
-  BoundLaunch Bind(const v1::Launch& launch, const FindBuffer& find_buffer);
-  void Queue(const std::vector<BoundLaunch>& launches);
+  BoundStep Bind(const v1::Step& step, bool is_timed, const FindBuffer& find_buffer);
+  BoundStep BindLaunch(const v1::Launch& launch, bool is_timed, const FindBuffer& find_buffer);
+  BoundStep BindSymbol(const v1::SetSymbol& symbol, const FindBuffer& find_buffer);
 
   Device& device_;
-  std::vector<std::unique_ptr<LoadedModule>> modules_;
-  std::vector<BoundLaunch> setup_;
-  std::vector<BoundLaunch> steps_;
+  Modules modules_;
+  LibraryStep* library_step_ = nullptr;
+  bool overlaps_ = false;
+  std::vector<BoundStep> setup_;
+  std::vector<BoundStep> steps_;
 };
 
 }  // namespace tuner

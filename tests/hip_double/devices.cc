@@ -109,6 +109,11 @@ hipError_t hipDeviceGet(hipDevice_t* device, int gpu) {
   return Validate(gpu);
 }
 
+hipError_t hipGetDevice(int* gpu) {
+  *gpu = hip_double::Queue::Get().gpu;
+  return hipSuccess;
+}
+
 hipError_t hipSetDevice(int gpu) {
   if (hip_double::Mark("stuck", gpu)) hip_double::Hang();
   if (hip_double::Mark("unopenable", gpu)) return hipErrorNotInitialized;

@@ -101,6 +101,9 @@ HostObject::HostObject(std::string code)
   const std::vector<Symbol> symbols = ReadSymbols(code, library_.get());
   arch_ = Require(symbols, "hip_double_arch").data();
   for (const Symbol& declared : symbols) {
+    if (declared.section == ".data" || declared.section == ".bss") {
+      variables_[declared.name] = declared.bytes;
+    }
     if (declared.section != kEntrySection) continue;
     const auto* entry = reinterpret_cast<const Entry*>(declared.bytes.data());
     const auto function = std::ranges::find_if(

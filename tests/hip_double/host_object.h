@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -38,6 +39,8 @@ class HostObject {
 
   const std::string& arch() const { return arch_; }
   const std::vector<HostKernel>& kernels() const { return kernels_; }
+  // By symbol.
+  const std::map<std::string, std::span<char>>& variables() const { return variables_; }
 
  private:
   // Open for as long as the library, because the loader knows it by this descriptor's number.
@@ -45,6 +48,7 @@ class HostObject {
   std::unique_ptr<void, int (*)(void*)> library_;
   std::string arch_;
   std::vector<HostKernel> kernels_;
+  std::map<std::string, std::span<char>> variables_;
 };
 
 // The ELF file at `image`, whose section table comes last. Empty if it is not one.

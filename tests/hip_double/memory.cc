@@ -1,5 +1,7 @@
 // HIP's functions for memory.
 
+#include "tests/hip_double/memory.h"
+
 #include <sys/mman.h>
 
 #include <cstring>
@@ -21,6 +23,7 @@ constexpr size_t kGranuleBytes = 2 << 20;
 
 // Their sizes, as asked for.
 std::map<char*, size_t> allocations;
+std::map<char*, size_t> variables;
 
 size_t Mapped(size_t bytes) { return (bytes / kGranuleBytes + 1) * kGranuleBytes; }
 
@@ -44,6 +47,7 @@ char* FindRoom(size_t bytes) {
 
 bool OnDevice(void* pointer, size_t bytes) {
   char* start = static_cast<char*>(pointer);
+  if (variables.contains(start) && bytes <= variables[start]) return true;
   auto next = allocations.upper_bound(start);
   if (next == allocations.begin()) return false;
   const auto& [address, size] = *--next;
@@ -55,6 +59,10 @@ hipError_t Copy(void* to, const void* from, size_t bytes) {
 }
 
 }  // namespace
+
+void hip_double::CountAsDeviceMemory(std::span<char> variable) {
+  variables[variable.data()] = variable.size();
+}
 
 hipError_t hipMalloc(void** pointer, size_t bytes) {
   const Queue& queue = Queue::Get();

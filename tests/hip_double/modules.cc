@@ -5,6 +5,7 @@
 
 #include "common/base/error.h"
 #include "tests/hip_double/devices.h"
+#include "tests/hip_double/memory.h"
 #include "tests/hip_double/queue.h"
 
 using hip_double::Attribute;
@@ -80,6 +81,16 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
   const auto kernel = std::ranges::find(module->kernels(), symbol, &HostKernel::symbol);
   if (kernel == module->kernels().end()) return hipErrorNotFound;
   *function = reinterpret_cast<hipFunction_t>(const_cast<HostKernel*>(&*kernel));
+  return hipSuccess;
+}
+
+hipError_t hipModuleGetGlobal(hipDeviceptr_t* address, size_t* bytes, hipModule_t module,
+                              const char* symbol) {
+  const auto variable = module->variables().find(symbol);
+  if (variable == module->variables().end()) return hipErrorNotFound;
+  hip_double::CountAsDeviceMemory(variable->second);
+  *address = variable->second.data();
+  *bytes = variable->second.size();
   return hipSuccess;
 }
 

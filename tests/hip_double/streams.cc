@@ -73,6 +73,11 @@ hipError_t hipStreamEndCapture(hipStream_t, hipGraph_t* graph) {
   return hipSuccess;
 }
 
+hipError_t hipStreamIsCapturing(hipStream_t, hipStreamCaptureStatus* status) {
+  *status = Queue::Get().capture ? hipStreamCaptureStatusActive : hipStreamCaptureStatusNone;
+  return hipSuccess;
+}
+
 hipError_t hipGraphDestroy(hipGraph_t graph) {
   delete graph;
   return hipSuccess;

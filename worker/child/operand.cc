@@ -20,6 +20,12 @@ Comparison DefaultComparison(v1::DataType type) {
       return {.relative = 2e-6F, .absolute = 1.2e-38F, .of_terms = 1e-4F};
     case v1::DATA_TYPE_F64:
       return {.relative = 1e-14F, .of_terms = 1e-11F};
+    case v1::DATA_TYPE_F8_E4M3:
+    case v1::DATA_TYPE_F8_E4M3_FNUZ:
+      return {.relative = 0x1p-3F, .absolute = 0x1p-9F, .of_terms = 1.6e-2F};
+    case v1::DATA_TYPE_F8_E5M2:
+    case v1::DATA_TYPE_F8_E5M2_FNUZ:
+      return {.relative = 0x1p-2F, .absolute = 0x1p-16F, .of_terms = 1.6e-2F};
     default:
       return {};
   }

@@ -12,20 +12,18 @@
 
 namespace tuner {
 
-Connection::Connection(const Endpoint& server) : address_(server.address), channel_(Dial(server)) {}
+Uplink::Uplink(const Endpoint& server) : address_(server.address), channel_(Dial(server)) {}
 
-std::string Connection::Download(const std::string& hash) const {
-  return DownloadBlob(channel_, hash);
-}
+std::string Uplink::Download(const std::string& hash) const { return DownloadBlob(channel_, hash); }
 
-void Connection::Deliver(v1::LeaseResult result) {
+void Uplink::Deliver(v1::LeaseResult result) {
   const std::lock_guard lock(mutex_);
   unsent_.push_back(result.lease());
   unacknowledged_[unsent_.back()] = std::move(result);
   changed_.notify_all();
 }
 
-void Connection::Start(uint64_t lease) {
+void Uplink::Start(uint64_t lease) {
   std::unique_lock lock(mutex_);
   if (!connected_) return;
   starting_.push_back(lease);
@@ -33,18 +31,18 @@ void Connection::Start(uint64_t lease) {
   changed_.wait_for(lock, Seconds(0.05), [&] { return std::ranges::count(starting_, lease) == 0; });
 }
 
-void Connection::Announce() {
+void Uplink::Announce() {
   const std::lock_guard lock(mutex_);
   presence_due_ = {};
   changed_.notify_all();
 }
 
-bool Connection::delivering() const {
+bool Uplink::delivering() const {
   const std::lock_guard lock(mutex_);
   return connected_ && !unacknowledged_.empty();
 }
 
-std::optional<v1::WorkerMessage> Connection::NextMessage(const Handlers& handlers) {
+std::optional<v1::WorkerMessage> Uplink::NextMessage(const Handlers& handlers) {
   v1::WorkerMessage message;
   for (std::unique_lock lock(mutex_); connected_;) {
     if (std::exchange(sending_start_, false)) {
@@ -77,7 +75,7 @@ std::optional<v1::WorkerMessage> Connection::NextMessage(const Handlers& handler
   return std::nullopt;
 }
 
-void Connection::ServeOneStream(const Handlers& handlers) {
+void Uplink::ServeOneStream(const Handlers& handlers) {
   grpc::ClientContext context;
   const auto stream = v1::Workers::Stub(channel_).Work(&context);
   {
@@ -119,7 +117,7 @@ void Connection::ServeOneStream(const Handlers& handlers) {
   spdlog::warn("lost the server at {}: {}", address_, status.error_message());
 }
 
-void Connection::AwaitServer() {
+void Uplink::AwaitServer() {
   for (bool told = false;; told = true) {
     const bool connected =
         channel_->WaitForConnected(std::chrono::system_clock::now() + std::chrono::seconds(1));
@@ -135,7 +133,7 @@ void Connection::AwaitServer() {
   }
 }
 
-void Connection::Serve(const Handlers& handlers) {
+void Uplink::Serve(const Handlers& handlers) {
   while (true) {
     AwaitServer();
     spdlog::info("connected to {}", address_);

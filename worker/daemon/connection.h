@@ -20,7 +20,7 @@ namespace tuner {
 
 // A worker's stream to the server. It reconnects by itself, and sends each result until the server
 // has acknowledged it. Thread-safe.
-class Connection {
+class Uplink {
  public:
   struct Handlers {
     // Asked about once a second.
@@ -29,7 +29,7 @@ class Connection {
     std::function<void(uint64_t)> revoke;
   };
 
-  explicit Connection(const Endpoint& server);
+  explicit Uplink(const Endpoint& server);
 
   // Returns only by throwing, when the server refuses this worker.
   [[noreturn]] void Serve(const Handlers& handlers);

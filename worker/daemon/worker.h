@@ -44,7 +44,7 @@ class Worker {
   void Revoke(uint64_t lease);
   v1::LeaseResult Attempt(const v1::Lease& lease, const std::atomic<bool>& revoked);
 
-  Connection connection_;
+  Uplink connection_;
   Scratch scratch_;
   const v1::WorkerStatus host_;
   const uint32_t capacity_;

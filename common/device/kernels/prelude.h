@@ -71,6 +71,16 @@ typedef unsigned long long u64;
 #define FMA(a, b, c) fmaf(a, b, c)
 #endif
 
+// For a launch that overlaps. Every thread awaits before it reads anything but weights, writes
+// anything, or returns. The next step may start once every block has admitted it or ended.
+#if defined(TUNER_CUDA) && __CUDA_ARCH__ >= 900
+#define AWAIT_EARLIER_STEPS() asm volatile("griddepcontrol.wait;" ::: "memory")
+#define ADMIT_NEXT_STEP() asm volatile("griddepcontrol.launch_dependents;")
+#else
+#define AWAIT_EARLIER_STEPS() ((void)0)
+#define ADMIT_NEXT_STEP() ((void)0)
+#endif
+
 #define PRAGMA(words) _Pragma(#words)
 #define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(count) PRAGMA(unroll(count))

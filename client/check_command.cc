@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "client/commands.h"
+#include "client/job_input.h"
 #include "client/json.h"
 #include "client/phrases.h"
 #include "client/report.h"
@@ -55,7 +56,7 @@ bool DefaultFails(const Task& task) {
 }  // namespace
 
 int Check(const Options& options) {
-  const Input input = ReadInput(options.input, options.gemm);
+  const Input input = ReadJob(options);
   v1::CheckResponse check;
   {
     const Session session(options.location, Storage::kTemporary);

@@ -172,4 +172,33 @@ void ListMembers(const ClusterOptions& options) {
   Print(table.Render());
 }
 
+Commands ClusterCommands() {
+  const auto options = std::make_shared<ClusterOptions>();
+  ClusterOptions& to = *options;
+  const auto command = [&](const std::string& name, void (*run)(const ClusterOptions&),
+                           const char* help, const std::string& example, const Flags& flags) {
+    return Command{
+        "cluster " + name,
+        help,
+        "tunectl cluster " + name + " " + example,
+        Flags{{"DIR", "DIR", "The cluster's folder", Into(to.directory.path), true}} + flags,
+        [options, run] {
+          run(*options);
+          return kExitSuccess;
+        },
+        /*uses_saved_server=*/false};
+  };
+  return {command("init", InitCluster, "Make a CA, a server's certificate and credentials",
+                  "lab --address tuner.example:7070",
+                  {{"--address", "HOST:PORT", "As others will dial it", Into(to.address), true},
+                   {"--host", "NAME", "Another name of the server", Onto(to.hosts), false, true}}),
+          command("invite", Invite, "Make one more credential", "lab ci --role submitter",
+                  {{"NAME", "NAME", "Whom it is for", Into(to.name), true},
+                   {"--role", "ROLE", "worker, submitter, viewer or admin", Into(to.role), true},
+                   {"--output", "FILE", "Where to write it (default: in DIR)", Into(to.output)}}),
+          command("revoke", Revoke, "End a credential, on a running server too", "lab ci",
+                  {{"NAME", "NAME", "As \"cluster list\" shows it", Into(to.name), true}}),
+          command("list", ListMembers, "List the credentials", "lab", {})};
+}
+
 }  // namespace tuner

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "client/command.h"
 #include "common/rpc/cluster.h"
 
 namespace tuner {
@@ -22,5 +23,7 @@ void InitCluster(const ClusterOptions& options);
 void Invite(const ClusterOptions& options);
 void Revoke(const ClusterOptions& options);
 void ListMembers(const ClusterOptions& options);
+
+Commands ClusterCommands();
 
 }  // namespace tuner

@@ -32,8 +32,20 @@ inline Flags operator+(Flags flags, const Flags& more) {
   return flags;
 }
 
+// Stores for a Flag: the text itself, one more item, or that the switch was given.
+auto Into(auto& field) {
+  return [&field](const std::string& text) { field = text; };
+}
+auto Onto(auto& list) {
+  return [&list](const std::string& text) { list.emplace_back(text); };
+}
+inline auto Raise(bool& field) {
+  return [&field](const std::string&) { field = true; };
+}
+
 // One command of docs/commands.md.
 struct Command {
+  // Two words for one of a group, such as "cluster init".
   std::string name;
   std::string help;
   // Command lines for its --help, one a line.
@@ -41,6 +53,8 @@ struct Command {
   Flags flags;
   // Returns the exit status.
   std::function<int()> run;
+  // Whether, with no flag for a server, it uses the one that `join` saved.
+  bool uses_saved_server = true;
 };
 using Commands = std::vector<Command>;
 
@@ -54,9 +68,11 @@ Flags InputArgument(Options& options, const std::string& name, const std::string
 Flags JobArgument(Options& options, bool required = true);
 // --input-shapes and --precision.
 Flags ModelFlags(Options& options);
+// tvmc's --target, as `tuning.device` and `tuning.gpu`.
+Flags TargetFlag(Options& options);
+// --library, for a command that may start a local worker.
+Flags LibraryFlag(Options& options);
 
-Commands JobCommands(Options& options);
-Commands ListCommands(Options& options);
 Commands ModelCommands(Options& options);
 Commands ExportCommands(Options& options);
 

@@ -7,6 +7,7 @@
 #include "client/interrupt.h"
 #include "common/rpc/blob_client.h"
 #include "common/rpc/channel.h"
+#include "tuner/v1/model_service.grpc.pb.h"
 #include "tuner/v1/tuner_service.grpc.pb.h"
 
 namespace tuner {
@@ -17,9 +18,9 @@ using Stub = v1::Tuner::Stub;
 template <typename Request, typename Response>
 using UnaryMethod = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Response*);
 
-template <typename Request, typename Response>
-using StreamMethod = std::unique_ptr<grpc::ClientReader<Response>> (Stub::*)(grpc::ClientContext*,
-                                                                             const Request&);
+template <typename Service, typename Request, typename Response>
+using StreamMethod = std::unique_ptr<grpc::ClientReader<Response>> (Service::*)(
+    grpc::ClientContext*, const Request&);
 
 // A server that is stopped or stuck still accepts connections.
 constexpr std::chrono::seconds kAttachTimeout(5);
@@ -61,10 +62,11 @@ Response Ask(Stub& stub, UnaryMethod<Request, Response> method, const Request& r
   return response;
 }
 
-template <typename Request, typename Response>
-void Stream(Stub& stub, StreamMethod<Request, Response> method, const Request& request,
-            const Connection::Receiver<Response>& receive) {
-  Call call(Interrupts());
+template <typename Service, typename Request, typename Response>
+void Stream(Service& stub, StreamMethod<Service, Request, Response> method, const Request& request,
+            const Connection::Receiver<Response>& receive,
+            const std::stop_token& token = Interrupts()) {
+  Call call(token);
   const auto reader = (stub.*method)(call.context(), request);
   for (Response response; reader->Read(&response);) receive(response);
   call.Finish(reader->Finish());
@@ -130,9 +132,15 @@ const v1::AttachResponse& Connection::server() const { return state_->server; }
 
 const std::shared_ptr<grpc::Channel>& Connection::channel() const { return state_->channel; }
 
-void Connection::NeedWorker(const std::string& device) {
+void Connection::NeedWorker(const std::string& device, const std::vector<fs::path>& libraries) {
   v1::NeedWorkerRequest request;
   request.set_device(device);
+  for (const fs::path& library : libraries) {
+    if (!fs::exists(library)) throw InputError("--library: there is no {}", library.string());
+    request.add_libraries(fs::absolute(library));
+  }
+  // A local worker's operator is the user who submits to it.
+  request.set_commands(true);
   Ask(state_->stub, &Stub::NeedWorker, request);
 }
 
@@ -144,6 +152,14 @@ v1::CheckResponse Connection::Check(const Input& input, const std::string& targe
   request.set_target(target);
   request.set_samples(samples);
   return Ask(state_->stub, &Stub::Check, request);
+}
+
+void Connection::CompileModel(Blobs blobs, const v1::CompileRequest& request,
+                              const Receiver<v1::CompileResponse>& receive) {
+  UploadBlobs(state_->channel, blobs);
+  blobs.clear();
+  v1::Models::Stub stub(state_->channel);
+  Stream(stub, &v1::Models::Stub::Compile, request, receive);
 }
 
 v1::ReplayResponse Connection::Replay(const v1::ReplayRequest& request) {
@@ -165,6 +181,10 @@ v1::JobStatus Connection::SetState(uint64_t job, v1::State state) {
 
 v1::JobStatus Connection::GetJob(uint64_t job) {
   return Ask(state_->stub, &Stub::GetJob, Id(job), {});
+}
+
+void Connection::ListRecords(uint64_t job, const Receiver<v1::Record>& receive) {
+  Stream(state_->stub, &Stub::ListRecords, Id(job), receive, {});
 }
 
 void Connection::Watch(uint64_t job, const Receiver<v1::JobStatus>& receive) {

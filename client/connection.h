@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "client/formats/input.h"
 #include "common/rpc/endpoint.h"
@@ -13,6 +14,11 @@ class Channel;
 }
 
 namespace tuner {
+
+namespace v1 {
+class CompileRequest;
+class CompileResponse;
+}  // namespace v1
 
 // The calls of tuner_service.proto, to one server. They throw as CheckStatus does, and Interrupted.
 class Connection {
@@ -30,14 +36,18 @@ class Connection {
   // For the server's other services.
   const std::shared_ptr<grpc::Channel>& channel() const;
 
-  void NeedWorker(const std::string& device);
+  void NeedWorker(const std::string& device, const std::vector<fs::path>& libraries = {});
   v1::CheckResponse Check(const Input& input, const std::string& target, uint32_t samples);
+  // Frees the blobs once they are uploaded, since they are a model's weights.
+  void CompileModel(Blobs blobs, const v1::CompileRequest& request,
+                    const Receiver<v1::CompileResponse>& receive);
   v1::ReplayResponse Replay(const v1::ReplayRequest& request);
 
-  // An interrupt does not cut these three short: the user must learn what became of the job.
+  // An interrupt does not cut these four short: the user must learn what became of the job.
   uint64_t Submit(const Input& input);
   v1::JobStatus SetState(uint64_t job, v1::State state);
   v1::JobStatus GetJob(uint64_t job);
+  void ListRecords(uint64_t job, const Receiver<v1::Record>& receive);
 
   // A receiver may throw, which ends the call.
   void Watch(uint64_t job, const Receiver<v1::JobStatus>& receive);

@@ -14,7 +14,9 @@ std::optional<double> Ratio(std::optional<double> above, std::optional<double> b
 template <typename Figure>
 std::optional<double> WeightedSum(const v1::JobStatus& job, Figure figure) {
   std::optional<double> sum;
+  const bool has_model = !job.tasks().empty() && IsModel(*job.tasks().rbegin());
   for (const v1::TaskStatus& task : job.tasks()) {
+    if (has_model && !IsModel(task)) continue;
     if (figure(task) <= 0) return std::nullopt;
     sum = sum.value_or(0) + task.weight() * figure(task);
   }
@@ -46,12 +48,35 @@ uint64_t Trials(const v1::JobStatus& job) {
   return trials;
 }
 
+bool IsModel(const v1::TaskStatus& task) { return task.baseline().config().family() == "model"; }
+
+std::optional<double> SkippedShare(const v1::JobStatus& job) {
+  double skipped = 0;
+  for (const v1::Skipped& line : job.skipped()) skipped += line.flops();
+  const auto tuned = WeightedSum(job, [](auto& task) { return task.flops(); });
+  return tuned ? Ratio(skipped, skipped + *tuned) : std::nullopt;
+}
+
 Total WeightedTotal(const v1::JobStatus& job) {
   const auto baseline = WeightedSum(job, [](auto& task) { return task.baseline().time_us(); });
   const auto best =
       WeightedSum(job, [](auto& task) { return IsVerified(task) ? task.best().time_us() : 0; });
   const auto kiloflops = WeightedSum(job, [](auto& task) { return task.flops() / 1e3; });
-  return {baseline, best, Ratio(baseline, best), Ratio(kiloflops, best)};
+  const auto side = [&](const v1::Timed& (v1::TaskStatus::*best_of)() const) {
+    const auto competed = [&](const auto& task) { return (task.*best_of)().has_config(); };
+    if (!best || IsModel(*job.tasks().rbegin()) || std::ranges::none_of(job.tasks(), competed)) {
+      return std::optional<double>();
+    }
+    return WeightedSum(job, [&](auto& task) {
+      return (competed(task) ? (task.*best_of)() : task.baseline()).time_us();
+    });
+  };
+  return {baseline,
+          best,
+          side(&v1::TaskStatus::library_best),
+          side(&v1::TaskStatus::own_best),
+          Ratio(baseline, best),
+          Ratio(kiloflops, best)};
 }
 
 }  // namespace tuner

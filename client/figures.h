@@ -18,10 +18,21 @@ std::optional<double> Speedup(const v1::TaskStatus& task);
 
 uint64_t Trials(const v1::JobStatus& job);
 
-// Sums over the tasks, by weight. A sum that would lack a task is absent.
+// Whether it is a whole model, which the job's other tasks are parts of.
+bool IsModel(const v1::TaskStatus& task);
+
+// Of all the input's floating-point operations, those that cannot be tuned.
+std::optional<double> SkippedShare(const v1::JobStatus& job);
+
+// Sums over the tasks, by weight, or else a whole model's own times. A sum that would lack a task
+// is absent.
 struct Total {
   std::optional<double> baseline_us;
   std::optional<double> best_us;
+  // Where a library competes: with only its solutions, and with only our own kernels. A task on
+  // which one side has no result counts for that side as its baseline.
+  std::optional<double> library_us;
+  std::optional<double> own_us;
   std::optional<double> speedup;
   std::optional<double> gflops;
 };

@@ -68,7 +68,7 @@ class Follower {
     // Its worker went with it, and it paused the job if it had the time to.
     const v1::JobStatus job = session_->GetJob(id_);
     if (job.state() != v1::STATE_RUNNING && job.state() != v1::STATE_PAUSED) return;
-    session_->NeedWorker(job.options().device());
+    session_.NeedWorker(job.options().device());
     session_->SetState(id_, v1::STATE_RUNNING);
   }
 

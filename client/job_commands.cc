@@ -3,31 +3,27 @@
 #include "client/commands.h"
 #include "client/figures.h"
 #include "client/follow.h"
+#include "client/job_input.h"
 #include "client/json.h"
 #include "client/output_file.h"
 #include "client/phrases.h"
 #include "client/report.h"
 #include "client/terminal.h"
 #include "common/base/error.h"
+#include "common/rpc/channel.h"
 
 namespace tuner {
 namespace {
 
 void CheckOutputOption(const Options& options) {
   if (options.output.empty()) return;
-  CheckOutput(options.output);
-  for (const fs::path& other : {options.input, options.location.database}) {
-    if (!other.empty() && fs::weakly_canonical(fs::absolute(other)) ==
-                              fs::weakly_canonical(fs::absolute(options.output))) {
-      throw InputError("--output would overwrite {}", other.string());
-    }
-  }
+  std::vector<fs::path> inputs = options.inputs;
+  inputs.push_back(options.location.database);
+  CheckOutput(options.output, inputs);
 }
 
-// Everything that can be refused without a server is refused here, before one starts.
 Input Prepare(const Options& options) {
-  Input input = ReadInput(options.input, options.gemm);
-  input.spec.mutable_options()->MergeFrom(options.tuning);
+  Input input = ReadJob(options);
   CheckOutputOption(options);
   return input;
 }
@@ -36,6 +32,17 @@ void Deliver(const Options& options, const std::string& json, const std::string&
   // The file first, since a closed pipe ends the process. The server has the result in any case.
   if (!options.output.empty()) SaveOutput(options.output, json);
   Print(options.json ? json : text);
+}
+
+// Empty if the server has gone, as it may have after an interrupt.
+std::vector<v1::Work> WorkOf(Session& session, uint64_t job) {
+  std::vector<v1::Work> work;
+  try {
+    session->ListRecords(job, [&](const v1::Record& record) { work.push_back(record.work()); });
+  } catch (const UnavailableError&) {
+    work.clear();
+  }
+  return work;
 }
 
 int FollowAndReport(Session& session, uint64_t id, OnInterrupt on_interrupt,
@@ -48,7 +55,8 @@ int FollowAndReport(Session& session, uint64_t id, OnInterrupt on_interrupt,
     if (Trials(job) == 0) throw InputError("{}", message);
     Tell(message);
   }
-  Deliver(options, JobJson(job), RenderResults(job));
+  const bool wants_json = options.json || !options.output.empty();
+  Deliver(options, wants_json ? JobJson(job, WorkOf(session, id)) : "", RenderResults(job));
 
   if (job.state() == v1::STATE_RUNNING) {
     Tell(fmt::format("stopped watching job {}. To watch again: {}", id,
@@ -71,7 +79,7 @@ void ReportState(const v1::JobStatus& job, const Options& options) {
 int Tune(const Options& options) {
   Input input = Prepare(options);
   Session session(options.location, Storage::kCreate);
-  session->NeedWorker(options.tuning.device());
+  session.NeedWorker(options.tuning.device());
   const uint64_t job = session->Submit(input);
   input.blobs.clear();
   return FollowAndReport(session, job, OnInterrupt::kPause, options);
@@ -97,7 +105,7 @@ int Resume(const Options& options) {
   Session session(options.location, Storage::kExisting);
   v1::JobStatus job = session->GetJob(*options.job);
   if (job.state() != v1::STATE_DONE) {
-    session->NeedWorker(job.options().device());
+    session.NeedWorker(job.options().device());
     job = session->SetState(job.id(), v1::STATE_RUNNING);
   }
   // A local server would exit with this command, and pause the job again.

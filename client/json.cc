@@ -1,9 +1,12 @@
 #include "client/json.h"
 
+#include <google/protobuf/util/json_util.h>
+
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "client/figures.h"
+#include "common/base/error.h"
 #include "common/base/version.h"
 #include "common/data/names.h"
 
@@ -11,8 +14,6 @@ namespace tuner {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr int kFormat = 1;
 
 std::string Line(const Json& json) {
   return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
@@ -43,6 +44,23 @@ Json ConfigOf(const v1::Configuration& config) {
   return json;
 }
 
+Json TimedOf(const v1::Timed& timed) {
+  if (!timed.has_config()) return nullptr;
+  return {{"config", ConfigOf(timed.config())},
+          {"time_us", timed.time_us()},
+          {"family", timed.config().family()}};
+}
+
+// Protobuf's own JSON, with the names that the .proto files use.
+Json MessageOf(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  std::string text;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &text, options);
+  if (!status.ok()) throw Error("{}", std::string(status.message()));
+  return Json::parse(text);
+}
+
 Json ProfileOf(const v1::DeviceProfile& profile) {
   return {{"backend", Name(profile.backend())},
           {"name", profile.name()},
@@ -53,6 +71,10 @@ Json ProfileOf(const v1::DeviceProfile& profile) {
 Json DeviceOf(const v1::DeviceInfo& device) {
   Json json = {{"id", device.id()}};
   json.update(ProfileOf(device.profile()));
+  json["kind"] = device.kind();
+  Json& libraries = json["libraries"] = Json::object();
+  for (const v1::Library& library : device.libraries())
+    libraries[library.name()] = library.version();
   return json;
 }
 
@@ -67,15 +89,12 @@ Json ResourcesOf(const v1::Verdict& verdict) {
 }
 
 Json SkippedOf(const v1::Skipped& skipped) {
-  return {{"where", skipped.where()}, {"reason", skipped.reason()}};
+  return {{"where", skipped.where()}, {"reason", skipped.reason()}, {"flops", skipped.flops()}};
 }
 
 Json TaskOf(const v1::TaskStatus& task) {
   Json baseline = {{"name", task.baseline_name()}, {"time_us", nullptr}};
-  if (task.has_baseline()) {
-    baseline["time_us"] = task.baseline().time_us();
-    baseline["config"] = ConfigOf(task.baseline().config());
-  }
+  if (task.has_baseline()) baseline.update(TimedOf(task.baseline()));
   Json json = {
       {"name", task.name()},
       {"state", Name(task.state())},
@@ -86,12 +105,15 @@ Json TaskOf(const v1::TaskStatus& task) {
       {"baseline", baseline},
       {"best", nullptr}};
   if (task.has_best()) {
-    json[IsVerified(task) ? "best" : "leader"] = {{"config", ConfigOf(task.best().config())},
-                                                  {"time_us", task.best().time_us()},
-                                                  {"family", task.best().config().family()},
-                                                  {"gflops", OrNull(Gflops(task))}};
+    Json& best = json[IsVerified(task) ? "best" : "leader"] = TimedOf(task.best());
+    best["gflops"] = OrNull(Gflops(task));
   }
   json.update({{"speedup", OrNull(Speedup(task))},
+               {"own_best", TimedOf(task.own_best())},
+               {"library_best", TimedOf(task.library_best())},
+               {"own_default", TimedOf(task.own_default())},
+               {"finalists", Array(task.finalists(), TimedOf)},
+               {"flops", task.flops()},
                {"timing", Name(task.timing())},
                {"device", task.has_device() ? DeviceOf(task.device()) : Json()},
                {"toolchain", task.has_device() ? Json(task.device().toolchain()) : Json()},
@@ -100,7 +122,7 @@ Json TaskOf(const v1::TaskStatus& task) {
   return json;
 }
 
-Json HeadOf(uint64_t job) { return {{"format", kFormat}, {"job", std::to_string(job)}}; }
+Json HeadOf(uint64_t job) { return {{"format", kJsonFormat}, {"job", std::to_string(job)}}; }
 
 Json SummaryOf(const v1::JobStatus& job) {
   const Total total = WeightedTotal(job);
@@ -114,9 +136,13 @@ Json SummaryOf(const v1::JobStatus& job) {
                {"trials", Trials(job)},
                {"seed", job.options().seed()},
                {"policy", Name(job.options().policy())},
+               {"submitter", job.options().submitter()},
+               {"version", kVersion},
                {"total",
                 {{"baseline_us", OrNull(total.baseline_us)},
                  {"best_us", OrNull(total.best_us)},
+                 {"library_best_us", OrNull(total.library_us)},
+                 {"own_best_us", OrNull(total.own_us)},
                  {"speedup", OrNull(total.speedup)},
                  {"gflops", OrNull(total.gflops)}}}});
   return json;
@@ -168,10 +194,21 @@ Json ProbeOf(const Probe& probe) {
 
 }  // namespace
 
-std::string JobJson(const v1::JobStatus& job) {
+std::string JobJson(const v1::JobStatus& job, std::span<const v1::Work> work) {
   Json json = SummaryOf(job);
   json["tasks"] = Array(job.tasks(), TaskOf);
   json["skipped"] = Array(job.skipped(), SkippedOf);
+  json["skipped_share"] = OrNull(SkippedShare(job));
+  if (std::cmp_equal(work.size(), job.tasks_size())) {
+    std::map<std::string, const v1::DeviceInfo*> devices;
+    for (int index = 0; index < job.tasks_size(); ++index) {
+      const v1::TaskStatus& task = job.tasks(index);
+      json["tasks"][index]["work"] = MessageOf(work[index]);
+      if (task.has_device()) devices[task.device().kind()] = &task.device();
+    }
+    json["devices"] = Array(devices, [](const auto& entry) { return MessageOf(*entry.second); });
+    json["options"] = MessageOf(job.options());
+  }
   return Line(json);
 }
 
@@ -185,7 +222,7 @@ std::string TaskJson(uint64_t job, const v1::TaskStatus& task) {
   return Line(json);
 }
 
-std::string TrialJson(const v1::Trial& trial) {
+std::string TrialJson(uint64_t number, const v1::Trial& trial) {
   const v1::Verdict& verdict = trial.verdict();
   return Line({{"task", trial.task()},
                {"config", ConfigOf(trial.config())},
@@ -193,6 +230,7 @@ std::string TrialJson(const v1::Trial& trial) {
                {"time_us", verdict.outcome() == v1::OUTCOME_OK ? Json(verdict.time_us()) : Json()},
                {"detail", verdict.detail()},
                {"family", trial.config().family()},
+               {"trial", number},
                {"ran_on", trial.ran_on()},
                {"at_seconds", trial.at_seconds()},
                {"compile_seconds", verdict.compile_seconds()},
@@ -202,14 +240,14 @@ std::string TrialJson(const v1::Trial& trial) {
 std::string WorkerJson(const v1::WorkerStatus& worker) { return Line(WorkerOf(worker)); }
 
 std::string CheckJson(const v1::CheckResponse& check, const v1::JobSpec& spec) {
-  return Line({{"format", kFormat},
+  return Line({{"format", kJsonFormat},
                {"target", ProfileOf(check.profile())},
                {"tasks", Array(check.tasks(), CheckedTaskOf)},
                {"skipped", Array(spec.skipped(), SkippedOf)}});
 }
 
 std::string DoctorJson(const Diagnosis& diagnosis) {
-  return Line({{"format", kFormat},
+  return Line({{"format", kJsonFormat},
                {"ok", diagnosis.Healthy()},
                {"version", kVersion},
                {"server_version", diagnosis.server_version},

@@ -56,17 +56,19 @@ int ListJobs(const Options& options) {
 }
 
 int ListTrials(const Options& options) {
-  Table table({"TASK", "OUTCOME", ">TIME", "CONFIGURATION"});
+  uint64_t number = 0;
+  Table table({">TRIAL", "TASK", "OUTCOME", ">TIME", "CONFIGURATION"});
   const Session session(options.location, Storage::kExisting);
   session->ListTrials(*options.job, [&](const v1::TrialPage& page) {
     std::string json;
     for (const v1::Trial& trial : page.trials()) {
+      ++number;
       if (options.json) {
-        json += TrialJson(trial);
+        json += TrialJson(number, trial);
         continue;
       }
       const v1::Verdict& verdict = trial.verdict();
-      table.Add({trial.task(), Name(verdict.outcome()),
+      table.Add({fmt::to_string(number), trial.task(), Name(verdict.outcome()),
                  verdict.outcome() == v1::OUTCOME_OK ? FormatTime(verdict.time_us()) : "",
                  Describe(trial.config())},
                 Clip(Lines(Trim(verdict.detail(), " \n")).front(), kDetailWidth));

@@ -19,7 +19,15 @@ bool IsWrittenInPlace(const fs::path& path) {
 
 }  // namespace
 
-void CheckOutput(const fs::path& path) {
+void CheckOutput(const fs::path& path, const std::vector<fs::path>& inputs) {
+  const auto resolved = [](const fs::path& file) {
+    return fs::weakly_canonical(fs::absolute(file));
+  };
+  for (const fs::path& input : inputs) {
+    if (!input.empty() && resolved(input) == resolved(path)) {
+      throw InputError("--output would overwrite {}", input.string());
+    }
+  }
   const auto require = [&](const fs::path& what, int permissions) {
     if (access(what.c_str(), permissions) == 0) return;
     throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));

@@ -74,6 +74,11 @@ std::string DescribeDevice(const v1::DeviceProfile& profile) {
   return fmt::format("{} ({})", profile.name(), fmt::join(facts, ", "));
 }
 
+std::string DescribeConditions(const v1::TaskStatus& task) {
+  return fmt::format("timed {} on {}, with {}", Name(task.timing()),
+                     DescribeDevice(task.device().profile()), task.device().toolchain());
+}
+
 std::string DescribeJob(const v1::JobStatus& job) {
   std::string text =
       fmt::format("job {} ({}) {}: {} in {}", job.id(), job.name(), Name(job.state()),

@@ -27,6 +27,8 @@ std::string DescribeFailures(const v1::JobStatus& job);
 
 // "AMD Instinct MI300X (gfx942, 304 compute units)".
 std::string DescribeDevice(const v1::DeviceProfile& profile);
+// "timed cold on DEVICE, with TOOLCHAIN", of a task that has a device.
+std::string DescribeConditions(const v1::TaskStatus& task);
 // "job 7 (scale.yaml) running: 20 trials in 4.2 s, 1 of 3 tasks done".
 std::string DescribeJob(const v1::JobStatus& job);
 

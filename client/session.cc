@@ -67,6 +67,13 @@ Session::~Session() {
   if (temporary_) local_server_->AwaitExit();
 }
 
+void Session::NeedWorker(const std::string& device) const {
+  if (!location_.libraries.empty() && !local()) {
+    throw InputError("--library is for local use; with a server, give it to tuner-worker");
+  }
+  connection_->NeedWorker(device, location_.libraries);
+}
+
 void Session::Reconnect() {
   if (local() && local_server_) {
     connection_ = local_server_->AttachOrStart();

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "client/connection.h"
 #include "client/local_server.h"
@@ -19,6 +20,8 @@ struct Location {
   std::string server;
   fs::path credential;
   fs::path database;
+  // --library, for a worker that a local server starts.
+  std::vector<fs::path> libraries;
   // Without an address, the command works locally.
   Endpoint remote;
 };
@@ -43,6 +46,9 @@ class Session {
 
   Connection* operator->() const { return connection_.get(); }
   bool local() const { return connection_->server().local(); }
+
+  // As Connection::NeedWorker, with the location's libraries.
+  void NeedWorker(const std::string& device) const;
 
   // Replaces a lost connection. Starts a local server again, and waits for any other.
   void Reconnect();

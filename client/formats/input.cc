@@ -19,7 +19,8 @@ bool ResemblesKernelJob(std::string_view text) {
       kMarks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
 }
 
-Input Parse(const std::string& text, const fs::path& path, const GemmFlags& flags) {
+Input Parse(const std::string& text, const fs::path& path, const GemmFlags& flags,
+            std::optional<v1::Convolution::Layout> layout) {
   if (ResemblesGemmList(text) && !ResemblesKernelJob(text)) {
     return {.spec = ParseGemmList(text, path, flags)};
   }
@@ -27,23 +28,25 @@ Input Parse(const std::string& text, const fs::path& path, const GemmFlags& flag
     throw InputError("{} is not a list of GEMMs, so it takes no flags for their types or bias",
                      path.string());
   }
-  if (auto log = ParseMiopenLog(text, path)) return {.spec = *std::move(log)};
+  if (auto log = ParseMiopenLog(text, path); (void)layout, log) return {.spec = *std::move(log)};
   if (ResemblesKernelJob(text)) return ParseKernelJob(text, path);
   if (Trim(text, " \t\n").empty()) throw InputError("{} is empty", path.string());
   throw InputError(
       "{} is neither a kernel job (YAML or JSON, with the keys kernel, launch and arguments) nor a "
       "list of GEMMs (YAML, with the keys M, N, K, rowMajorA and rowMajorB) nor a "
-      "log with \"MIOpenDriver conv\" lines",
+      "log with \"MIOpenDriver conv\", \"hipblaslt-bench\" or \"rocblas-bench\" lines, nor a "
+      "TunableOp CSV, nor an ONNX model",
       path.string());
 }
 
 }  // namespace
 
-Input ReadInput(const fs::path& path, const GemmFlags& flags) {
+Input ReadInput(const fs::path& path, const GemmFlags& flags,
+                std::optional<v1::Convolution::Layout> layout) {
   if (path.empty()) return {.spec = GemmOfFlags(flags)};
   if (flags.DescribeShape())
     throw InputError("-m, -n, -k, -col_a and -col_b cannot go with a file");
-  Input input = Parse(ReadText(path), path, flags);
+  Input input = Parse(ReadText(path), path, flags, layout);
   input.spec.set_name(ValidUtf8(path.filename().string()));
   return input;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "client/formats/blobs.h"
 #include "client/formats/gemm_list.h"
 #include "common/base/files.h"
@@ -15,6 +17,7 @@ struct Input {
 
 // Reads a kernel job, a list of GEMMs or a MIOpen log, told apart by content, with every file that
 // it names. With no path, the flags give one GEMM. It evaluates no expression. Throws InputError.
-Input ReadInput(const fs::path& path, const GemmFlags& flags = {});
+Input ReadInput(const fs::path& path, const GemmFlags& flags = {},
+                std::optional<v1::Convolution::Layout> layout = std::nullopt);
 
 }  // namespace tuner

@@ -50,7 +50,10 @@ bool Serve(const ServerOptions& options) {
   std::optional<LocalMode> local;
   if (options.local) local.emplace(engine, address);
   const std::array services = {MakeTunerService(engine, lock_path, local ? &*local : nullptr, gate),
-                               MakeWorkerService(engine), MakeBlobService(engine.blobs()),
+                               MakeWorkerService(engine),
+                               MakeBlobService(engine.blobs()),
+                               MakeModelService(engine),
+                               MakeExportService(engine),
                                MakeAdminService(engine)};
   std::optional<MetricsListener> metrics;
   if (!options.metrics_listen.empty()) {

@@ -17,6 +17,8 @@ namespace tuner {
 std::unique_ptr<grpc::Service> MakeTunerService(Engine& engine, const fs::path& database_lock,
                                                 LocalMode* local, const Gate* gate);
 std::unique_ptr<grpc::Service> MakeWorkerService(Engine& engine);
+std::unique_ptr<grpc::Service> MakeModelService(Engine& engine);
+std::unique_ptr<grpc::Service> MakeExportService(Engine& engine);
 std::unique_ptr<grpc::Service> MakeBlobService(BlobStore& blobs);
 
 }  // namespace tuner

@@ -5,7 +5,7 @@
 #include "server/api/check.h"
 #include "server/api/replay_request.h"
 #include "server/api/services.h"
-#include "server/tasks/work.h"
+#include "server/api/submission.h"
 #include "tuner/v1/tuner_service.grpc.pb.h"
 
 namespace tuner {
@@ -56,7 +56,7 @@ class TunerService final : public v1::Tuner::Service {
     return Answer([&] {
       v1::JobSpec resolved = *spec;
       resolved.mutable_options()->set_submitter(Caller(*context).value_or(Member()).name);
-      ResolveJob(resolved, engine_.blobs());
+      PrepareJob(resolved, engine_.blobs());
       id->set_id(engine_.Call([&] { return engine_.dispatcher().Submit(std::move(resolved)); }));
     });
   }
@@ -107,6 +107,20 @@ class TunerService final : public v1::Tuner::Service {
           *page.add_trials() = std::move(stored.trial);
         }
         if (page.trials().empty() || !writer->Write(page)) return;
+      }
+    });
+  }
+
+  Status ListRecords(ServerContext*, const v1::JobId* id,
+                     ServerWriter<v1::Record>* writer) override {
+    return Answer([&] {
+      v1::JobStatus job = JobStatus(id->id());
+      v1::JobSpec spec = engine_.Call([&] { return engine_.store().LoadSpec(id->id()); });
+      for (int position = 0; position < job.tasks_size(); ++position) {
+        v1::Record record;
+        record.mutable_work()->Swap(spec.mutable_work(position));
+        record.mutable_task()->Swap(job.mutable_tasks(position));
+        if (!writer->Write(record)) return;
       }
     });
   }

@@ -6,10 +6,11 @@
 #include "common/base/hash.h"
 #include "common/data/elements.h"
 #include "common/data/names.h"
-#include "server/store/blob_store.h"
+#include "server/layers/layer.h"
 #include "server/operators/convolution.h"
-#include "server/tasks/formulas.h"
 #include "server/operators/gemm.h"
+#include "server/store/blob_store.h"
+#include "server/tasks/formulas.h"
 #include "server/tasks/kernel_buffers.h"
 #include "server/tasks/kernel_task.h"
 
@@ -70,9 +71,26 @@ void ResolveKernelJob(v1::KernelJob& job, BlobStore& blobs) {
   }
 }
 
+void Resolve(v1::Work& work, BlobStore& blobs) {
+  if (work.has_kernel()) return ResolveKernelJob(*work.mutable_kernel(), blobs);
+  At(work.where(), [&] {
+    if (work.has_gemm()) return ValidateGemm(work.gemm());
+    if (work.has_layer()) return ValidateLayer(work.layer());
+    if (!work.has_model()) ValidateConvolution(work.convolution());
+  });
+}
+
+Task MakeBuiltInTask(const v1::Work& work, const v1::DeviceProfile& device) {
+  if (work.has_gemm()) return MakeGemmTask(work.gemm(), device);
+  if (work.has_layer()) return MakeLayerTask(work.layer(), device);
+  if (work.has_convolution()) return MakeConvolutionTask(work.convolution(), device);
+  throw InputError("a model has no one task, but one for each of its parts");
+}
+
 void CheckOptions(const v1::JobOptions& options) {
   if (!options.device().empty()) DeviceSelector::Parse(options.device());
-  for (const double seconds : {options.seconds(), options.launch_timeout_seconds()}) {
+  for (const double seconds :
+       {options.seconds(), options.launch_timeout_seconds(), options.wait_seconds()}) {
     if (!(seconds >= 0 && seconds <= 1e8)) throw InputError("{} is not a time in seconds", seconds);
   }
 }
@@ -94,13 +112,7 @@ void ResolveJob(v1::JobSpec& job, BlobStore& blobs) {
       continue;
     }
     if (by_identity.size() > kMaxTasks) throw InputError("a job has at most {} tasks", kMaxTasks);
-    if (work.has_kernel()) {
-      ResolveKernelJob(*work.mutable_kernel(), blobs);
-    } else if (work.has_gemm()) {
-      At(work.where(), [&] { ValidateGemm(work.gemm()); });
-    } else {
-      At(work.where(), [&] { ValidateConvolution(work.convolution()); });
-    }
+    Resolve(work, blobs);
     first = distinct.Add();
     *first = std::move(work);
   }
@@ -109,10 +121,8 @@ void ResolveJob(v1::JobSpec& job, BlobStore& blobs) {
 }
 
 Task MakeTask(const v1::Work& work, const v1::DeviceProfile& device, BlobStore& blobs) {
-  Task task = work.has_kernel() ? MakeKernelTask(work.kernel(), device) : At(work.where(), [&] {
-    return work.has_gemm() ? MakeGemmTask(work.gemm(), device)
-                           : MakeConvolutionTask(work.convolution(), device);
-  });
+  Task task = work.has_kernel() ? MakeKernelTask(work.kernel(), device)
+                                : At(work.where(), [&] { return MakeBuiltInTask(work, device); });
   for (const auto& [hash, content] : std::exchange(task.blobs, {})) blobs.Put(content);
   return task;
 }
@@ -125,6 +135,7 @@ std::string Identity(const v1::Work& work) {
   v1::Work bare = work;
   bare.clear_weight();
   bare.clear_device();
+  bare.clear_only();
   ClearPlaces(bare);
   return Hash(bare.SerializeAsString());
 }

@@ -70,7 +70,7 @@ TEST(JsonTest, AFailedTrialHasNoTime) {
   v1::Trial trial;
   trial.mutable_verdict()->set_outcome(v1::OUTCOME_WRONG_RESULT);
   trial.mutable_verdict()->set_time_us(1);
-  const json parsed = json::parse(TrialJson(trial));
+  const json parsed = json::parse(TrialJson(1, trial));
   EXPECT_EQ(parsed["outcome"], "wrong_result");
   EXPECT_TRUE(parsed.at("time_us").is_null());
   EXPECT_TRUE(parsed.at("config").is_object());

@@ -80,11 +80,11 @@ std::set<std::string> RolesFor(const std::string& method) {
   if (is({"Blobs/Get"})) return {"worker", "admin"};
   if (is({"Admin/Backup", "Admin/Prune"})) return {"admin"};
   if (is({"Tuner/Attach", "Tuner/Watch", "Tuner/GetJob", "Tuner/ListJobs", "Tuner/ListTrials",
-          "Tuner/ListBest", "Tuner/ListWorkers"})) {
+          "Tuner/ListRecords", "Tuner/ListBest", "Tuner/ListWorkers"})) {
     return {"viewer", "submitter", "admin"};
   }
   if (is({"Tuner/NeedWorker", "Tuner/Submit", "Tuner/SetState", "Tuner/Check", "Tuner/Replay",
-          "Blobs/Missing", "Blobs/Put"})) {
+          "Models/Compile", "Exports/Build", "Blobs/Missing", "Blobs/Put"})) {
     return {"submitter", "admin"};
   }
   ADD_FAILURE() << "say here, and in server/api/access.cc, who may call " << method;

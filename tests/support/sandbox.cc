@@ -101,6 +101,7 @@ Sandbox::Sandbox(Runtime runtime) {
   environment_ = {{"TMPDIR", path()},
                   {"XDG_DATA_HOME", path()},
                   {"XDG_CONFIG_HOME", path()},
+                  {"XDG_CACHE_HOME", path()},
                   {"HIP_DOUBLE_STATE", state},
                   {"TUNER_SANDBOX_READ", TUNER_SOURCE_DIR "/tests/hip_double/kernel"},
                   {"TUNER_SANDBOX_WRITE", writable != nullptr ? state + ":" + writable : state},

@@ -1,6 +1,7 @@
 // What the server, which loads no library, knows of them.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "tuner/v1/library.pb.h"
@@ -18,6 +19,14 @@ inline std::string GemmObstacle(const std::string& library, const v1::Gemm& gemm
     return "";
   }
   if (library != "hipblaslt" && library != "cublaslt") return "has no GEMM";
+  if (library == "cublaslt") {
+    if (std::max({gemm.type(), gemm.b_type(), gemm.output_type()}) >= v1::DATA_TYPE_F8_E4M3_FNUZ) {
+      return "has no FNUZ types";
+    }
+    if (gemm.scaling() != Gemm::SCALING_NONE && gemm.type() < v1::DATA_TYPE_F8_E4M3) {
+      return "scales only fp8";
+    }
+  }
   if (gemm.bias() == Gemm::BIAS_ROWS) return "has no bias along that side of D";
   if (gemm.activation() == Gemm::ACTIVATION_GELU) return "has only the GELU that uses tanh";
   if (gemm.activation() == Gemm::ACTIVATION_RELU6 ||
@@ -31,13 +40,19 @@ inline std::string ConvolutionObstacle(const std::string& library, const v1::Con
   using v1::Gemm;
   if (library != "miopen" && library != "cudnn") return "has no convolution";
   if (c.normalized()) return "has no second, normalized output";
-  if (library == "miopen" && ((c.has_pad_bottom() && c.pad_bottom() != c.pad_height()) ||
-                              (c.has_pad_right() && c.pad_right() != c.pad_width()))) {
+  if (library == "cudnn") return "";
+  if ((c.has_pad_bottom() && c.pad_bottom() != c.pad_height()) ||
+      (c.has_pad_right() && c.pad_right() != c.pad_width())) {
     return "pads opposite sides alike";
   }
-  if (library == "miopen" && c.activation() != Gemm::ACTIVATION_NONE &&
-      c.activation() != Gemm::ACTIVATION_RELU && c.activation() != Gemm::ACTIVATION_RELU6) {
+  const bool activates = c.activation() != Gemm::ACTIVATION_NONE;
+  if (activates && c.activation() != Gemm::ACTIVATION_RELU &&
+      c.activation() != Gemm::ACTIVATION_RELU6) {
     return "lacks that activation";
+  }
+  if (c.type() == v1::DATA_TYPE_BF16 && activates) return "has no activation in bf16";
+  if (c.type() != v1::DATA_TYPE_F32 && (c.bias() || c.residual())) {
+    return "would round a sum to 16 bits before adding to it";
   }
   return "";
 }

@@ -28,11 +28,13 @@ class LibraryStep {
   virtual std::string solution() = 0;
   // All that the library offers for the operation, its favourites first.
   virtual std::vector<std::string> Solutions() = 0;
+  // The start of that list, if the library ranks its solutions. It may be much quicker to get.
+  virtual std::vector<std::string> Favourites(int /*wanted*/) { return Solutions(); }
 };
 
 using FindBuffer = std::function<const Memory&(const std::string& name)>;
 
-// Throws Unsupported or DeviceError.
+// Throws Unsupported or DeviceError. It may wait for the queue, and overwrite the call's output.
 std::unique_ptr<LibraryStep> BindLibraryCall(Device& device, const v1::LibraryCall& call,
                                              const FindBuffer& find_buffer);
 

@@ -1,61 +1,157 @@
-// The product as its definition reads. It shares only the types' conversions with the tuned kernel,
-// so that a mistake there cannot confirm itself. Each operand has a step for the batch, for a row
-// and for a column.
+// The product as its definition reads, in plain tiles. It shares only the 16-bit conversions with
+// the tuned kernel, so that a mistake there cannot confirm itself. Sizes are arguments, so one
+// compilation serves every shape. A_TYPE, B_TYPE, BIAS_TYPE and D_TYPE are numbers of v1::DataType.
 
 #include "elements.h"
 #include "wide_sum.h"
 
-// A thread has PATCH x PATCH sums, and a block of 64 has 8 x 8 patches. With one sum to a thread, a
-// large product would take a GPU many seconds.
-#define PATCH 4
-#define SIDE (8 * PATCH)
+#define E4M3 14
+#define E5M2 15
+#define E4M3_FNUZ 16
+#define E5M2_FNUZ 17
 
-FUNCTION Wide Activate(Wide x, i64 activation) {
-  const Wide one = 1, root_of_half = sqrt(one / 2), root_of_2_over_pi = one / sqrt(acos(one - 1));
-  if (activation == 1) return x < 0 ? 0 : x;
-  if (activation == 2) return x * (1 + erf(x * root_of_half)) / 2;
-  if (activation == 3)
-    return x * (1 + tanh(root_of_2_over_pi * (x + x * x * x * 44715 / 1000000))) / 2;
-  if (activation == 4) return x / (1 + exp(-x));
-  return x;
+// A block of 128 threads takes a square of D, and DEPTH terms at a time. Each thread has
+// DOWN x ACROSS sums, spread evenly over the square.
+#define SIDE 64
+#define DEPTH 32
+#define DOWN 8
+#define ACROSS 4
+// In float4s. The spare one keeps the rows of a tile on different banks.
+#define PITCH (DEPTH / 4 + 1)
+// Products of narrow inputs are exact in fp32, and so many are summed in it before they are
+// widened.
+#define RUN 256
+
+FUNCTION u32 FractionBits(int type) { return type == E4M3 || type == E4M3_FNUZ ? 3 : 2; }
+
+// The bits of an fp8 number, moved to their places in an fp32 one, make a number this much smaller.
+FUNCTION float Fp8Scale(int type) {
+  const u32 bias = (FractionBits(type) == 3 ? 7 : 15) + (type >= E4M3_FNUZ ? 1 : 0);
+  return FLOAT_FROM_BITS((254 - bias) << 23);
 }
 
-// C is read only if beta is not 0, and the bias only if one of its steps is not.
+// fp8 is taken to be finite.
+FUNCTION float Load(GLOBAL const u8* from, i64 place, int type) {
+  if (type == DATA_TYPE_F32) return ((GLOBAL const float*)from)[place];
+  if (type == DATA_TYPE_F16) return FromHalf(((GLOBAL const u16*)from)[place]);
+  if (type == DATA_TYPE_BF16) return FromBfloat(((GLOBAL const u16*)from)[place]);
+  const u32 bits = from[place];
+  return FLOAT_FROM_BITS(bits >> 7 << 31 | (bits & 127) << (23 - FractionBits(type))) *
+         Fp8Scale(type);
+}
+
+// To nearest, and to the largest number if it is too large.
+FUNCTION u8 ToFp8(float value, int type) {
+  const u32 cut = 23 - FractionBits(type), largest = type == E4M3 ? 126 : type == E5M2 ? 123 : 127;
+  const u32 bits = BITS_OF_FLOAT(fabs(value) / Fp8Scale(type));
+  const u32 size = (bits + (1u << (cut - 1)) - 1 + (bits >> cut & 1)) >> cut;
+  return (value < 0 && size != 0 ? 128 : 0) | (size < largest ? size : largest);
+}
+
+FUNCTION void Store(GLOBAL u8* to, i64 place, int type, float value) {
+  if (type == DATA_TYPE_F32) {
+    ((GLOBAL float*)to)[place] = value;
+  } else if (type < E4M3) {
+    ((GLOBAL u16*)to)[place] = type == DATA_TYPE_F16 ? ToHalf(value) : ToBfloat(value);
+  } else {
+    to[place] = ToFp8(value, type);
+  }
+}
+
+// Fills a tile from the element `first` on, with zeros past the `rows` and `terms` that are left.
+// Neighbouring threads read neighbouring elements.
+FUNCTION void Stage(LOCAL float* tile, GLOBAL const u8* from, int type, i64 first, i64 row_step,
+                    i64 term_step, int rows, int terms) {
+  const bool along = term_step == 1;
+  const int row = along ? THREAD / DEPTH : THREAD % SIDE, down = along ? THREADS / DEPTH : 0;
+  const int term = along ? THREAD % DEPTH : THREAD / SIDE, on = along ? 0 : THREADS / SIDE;
+  const i64 start = first + row * row_step + term * term_step;
+  const i64 step = down * row_step + on * term_step;
+  const int inside = row >= rows || term >= terms ? 0
+                     : along                      ? CEIL_DIV(rows - row, THREADS / DEPTH)
+                                                  : CEIL_DIV(terms - term, THREADS / SIDE);
+  float values[SIDE * DEPTH / THREADS];
+  UNROLL for (int i = 0; i < SIDE * DEPTH / THREADS; ++i) {
+    values[i] = i < inside ? Load(from, start + i * step, type) : 0;
+  }
+  UNROLL for (int i = 0; i < SIDE * DEPTH / THREADS; ++i) {
+    tile[(row + i * down) * PITCH * 4 + term + i * on] = values[i];
+  }
+}
+
+#if A_TYPE == DATA_TYPE_F32 || B_TYPE == DATA_TYPE_F32
+#define ADD(i, x, y) sums[i] = AddProduct(sums[i], x, y)
+#else
+#define ADD(i, x, y) runs[i] = FMA(x, y, runs[i])
+#endif
+
+// Each operand has a step for the batch, for a row and for a column. C is read only if beta is not
+// 0, the bias only if one of its steps is not, and the scales only if their step is not negative.
 KERNEL(THREADS)
-Reference(GLOBAL Output* d, GLOBAL const Input* a, GLOBAL const Input* b, GLOBAL const Output* c,
-          GLOBAL const Output* bias, i64 batch, i64 m, i64 n, i64 k, i64 a_batch, i64 a_row,
-          i64 a_column, i64 b_batch, i64 b_row, i64 b_column, i64 d_batch, i64 d_row, i64 bias_row,
-          i64 bias_column, i64 activation, float alpha, float beta) {
+Reference(GLOBAL u8* d, GLOBAL const u8* a, GLOBAL const u8* b, GLOBAL const u8* c,
+          GLOBAL const u8* bias, GLOBAL const float* scale_a, GLOBAL const float* scale_b,
+          i64 batch, i64 m, i64 n, i64 k, i64 a_batch, i64 a_row, i64 a_column, i64 b_batch,
+          i64 b_row, i64 b_column, i64 d_batch, i64 d_row, i64 bias_row, i64 bias_column,
+          i64 scale_step, i64 activation, float alpha, float beta) {
+  SHARED float4 a_tile[SIDE * PITCH], b_tile[SIDE * PITCH];
   const i64 down = CEIL_DIV(m, SIDE), across = CEIL_DIV(n, SIDE);
+  const int y = THREAD / (SIDE / ACROSS), x = THREAD % (SIDE / ACROSS);
   for (i64 square = BLOCK_X; square < batch * down * across; square += BLOCKS_X) {
-    const i64 matrix = square / across / down;
-    const i64 top = square / across % down * SIDE + THREAD / 8 * PATCH;
-    const i64 left = square % across * SIDE + THREAD % 8 * PATCH;
-    if (top >= m || left >= n) continue;
-    WideSum sums[PATCH * PATCH];
-    UNROLL for (int i = 0; i < PATCH * PATCH; ++i) sums[i] = NoSum();
-    for (i64 term = 0; term < k; ++term) {
-      Wide x[PATCH], y[PATCH];
-      UNROLL for (int i = 0; i < PATCH; ++i) {
-        const i64 row = top + i < m ? top + i : top, column = left + i < n ? left + i : left;
-        x[i] = FROM_INPUT(a[matrix * a_batch + row * a_row + term * a_column]);
-        y[i] = FROM_INPUT(b[matrix * b_batch + term * b_row + column * b_column]);
+    const i64 matrix = square / down / across;
+    const i64 top = square % down * SIDE, left = square / down % across * SIDE;
+    const int rows = (int)(m - top), columns = (int)(n - left);
+    const bool is_inside = y < rows && x < columns;
+    WideSum sums[DOWN * ACROSS];
+    float runs[DOWN * ACROSS];
+    UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) sums[i] = NoSum(), runs[i] = 0;
+
+    for (int term = 0; term < k; term += DEPTH) {
+      const int terms = (int)k - term;
+      Stage((LOCAL float*)a_tile, a, A_TYPE, matrix * a_batch + top * a_row + term * a_column,
+            a_row, a_column, rows, terms);
+      Stage((LOCAL float*)b_tile, b, B_TYPE, matrix * b_batch + left * b_column + term * b_row,
+            b_column, b_row, columns, terms);
+      BARRIER();
+      if (is_inside) {
+        UNROLL_BY(2) for (int four = 0; four < DEPTH / 4; ++four) {
+          float4 q[ACROSS];
+          UNROLL for (int j = 0; j < ACROSS; ++j) {
+            q[j] = b_tile[(x + j * (SIDE / ACROSS)) * PITCH + four];
+          }
+          UNROLL for (int i = 0; i < DOWN; ++i) {
+            const float4 p = a_tile[(y + i * (SIDE / DOWN)) * PITCH + four];
+            UNROLL for (int j = 0; j < ACROSS; ++j) {
+              ADD(i * ACROSS + j, p.x, q[j].x);
+              ADD(i * ACROSS + j, p.y, q[j].y);
+              ADD(i * ACROSS + j, p.z, q[j].z);
+              ADD(i * ACROSS + j, p.w, q[j].w);
+            }
+          }
+        }
+        if (term % RUN == RUN - DEPTH || terms <= DEPTH) {
+          UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) {
+            sums[i] = AddProduct(sums[i], runs[i], 1);
+            runs[i] = 0;
+          }
+        }
       }
-      UNROLL for (int i = 0; i < PATCH * PATCH; ++i) {
-        sums[i] = AddProduct(sums[i], x[i / PATCH], y[i % PATCH]);
-      }
+      BARRIER();
     }
-    Wide results[PATCH * PATCH];
-    UNROLL for (int i = 0; i < PATCH * PATCH; ++i) results[i] = sums[i].sum;
-    NO_UNROLL for (int i = 0; i < PATCH * PATCH; ++i) {
-      const i64 row = top + i / PATCH, column = left + i % PATCH;
+
+    Wide results[DOWN * ACROSS];
+    UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) results[i] = sums[i].sum;
+    NO_UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) {
+      const i64 row = top + y + i / ACROSS * (SIDE / DOWN);
+      const i64 column = left + x + i % ACROSS * (SIDE / ACROSS);
       if (row >= m || column >= n) continue;
       const i64 place = matrix * d_batch + row * d_row + column;
-      Wide x = alpha * results[i];
-      if (beta != 0) x += (Wide)beta * FROM_OUTPUT(c[place]);
-      if (bias_row + bias_column != 0)
-        x += FROM_OUTPUT(bias[row * bias_row + column * bias_column]);
-      d[place] = TO_OUTPUT((float)Activate(x, activation));
+      Wide value = alpha * results[i];
+      if (scale_step >= 0) value *= (Wide)scale_a[row * scale_step] * scale_b[column * scale_step];
+      if (beta != 0) value += (Wide)beta * Load(c, place, D_TYPE);
+      if (bias_row + bias_column != 0) {
+        value += Load(bias, row * bias_row + column * bias_column, BIAS_TYPE);
+      }
+      Store(d, place, D_TYPE, (float)Activate(value, activation));
     }
   }
 }

@@ -139,4 +139,18 @@ std::string GemmSizes::Name() const {
   return name;
 }
 
+void UseDeviceFp8(v1::Gemm& gemm, const v1::DeviceProfile& device) {
+  const bool is_fnuz = device.arch().starts_with("gfx94");
+  const auto native = [&](v1::DataType type) {
+    if (type == v1::DATA_TYPE_F8_E4M3 || type == v1::DATA_TYPE_F8_E4M3_FNUZ) {
+      return is_fnuz ? v1::DATA_TYPE_F8_E4M3_FNUZ : v1::DATA_TYPE_F8_E4M3;
+    }
+    if (!IsFp8Type(type)) return type;
+    return is_fnuz ? v1::DATA_TYPE_F8_E5M2_FNUZ : v1::DATA_TYPE_F8_E5M2;
+  };
+  gemm.set_type(native(gemm.type()));
+  gemm.set_b_type(native(gemm.b_type()));
+  gemm.set_output_type(native(gemm.output_type()));
+}
+
 }  // namespace tuner

@@ -64,4 +64,7 @@ struct GemmSizes {
   bool tf32;
 };
 
+// Logs give the two kinds of fp8 one name, and no chip has both. Makes them the device's kind.
+void UseDeviceFp8(v1::Gemm& gemm, const v1::DeviceProfile& device);
+
 }  // namespace tuner

@@ -15,12 +15,13 @@ enum class HarnessKernel {
   kGatherSizes,
   kCompare,
   kSurvey,
+  kReplicate,
   kSpin
 };
 
 inline constexpr std::array kHarnessKernelNames = {
     "fill_buffer",  "fill_spikes",     "poison_buffer",    "set_guards", "inspect_buffer",
-    "gather_sizes", "compare_buffers", "survey_reference", "spin"};
+    "gather_sizes", "compare_buffers", "survey_reference", "replicate",  "spin"};
 
 // On each side of every buffer.
 inline constexpr size_t kGuardBytes = size_t{32} << 10;

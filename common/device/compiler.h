@@ -26,8 +26,15 @@ class Compiler {
   virtual ~Compiler() = default;
 
   // `root` holds the module's files. HIP and CUDA need no device; OpenCL needs one of this model.
-  virtual v1::Binary Compile(const v1::Module& module, const fs::path& root,
-                             const v1::DeviceProfile& target) = 0;
+  // The assembly is PTX or GCN text, and stays empty where the toolchain gives neither.
+  v1::Binary Compile(const v1::Module& module, const fs::path& root,
+                     const v1::DeviceProfile& target, bool with_assembly = false) {
+    return Translate(module, root, target, with_assembly);
+  }
+
+ private:
+  virtual v1::Binary Translate(const v1::Module& module, const fs::path& root,
+                               const v1::DeviceProfile& target, bool with_assembly) = 0;
 };
 
 // Throws an Error that names each library tried, and the remedy, if it is not installed.

@@ -17,6 +17,7 @@ class Options {
  public:
   Options(const v1::SourceTree& source, const TranslationUnit& unit) {
     for (fs::path directory : unit.IncludeDirectories()) {
+      words_.push_back("-I" + directory.string());
       if (directory.string().find(' ') != std::string::npos) {
         const Descriptor& opened =
             directories_.emplace_back(open(directory.c_str(), O_PATH | O_CLOEXEC));
@@ -24,23 +25,29 @@ class Options {
       }
       text_ += " -I " + directory.string();
     }
-    for (const std::string& option : source.options()) text_ += " " + option;
+    for (const std::string& option : source.options()) {
+      text_ += " " + option;
+      words_.push_back(option);
+    }
   }
 
   const std::string& text() const { return text_; }
+  const std::vector<std::string>& words() const { return words_; }
 
  private:
   std::string text_ = "-cl-kernel-arg-info";
+  std::vector<std::string> words_{text_};
   std::vector<Descriptor> directories_;
 };
 
 class OpenClCompiler final : public Compiler {
- public:
-  v1::Binary Compile(const v1::Module& module, const fs::path& root,
-                     const v1::DeviceProfile& target) override {
+ private:
+  v1::Binary Translate(const v1::Module& module, const fs::path& root,
+                       const v1::DeviceProfile& target, bool with_assembly) override {
     const TranslationUnit unit(module, root, target);
     const Model& model = Find(target.arch());
-    const ClHandle<cl_program> program = Build(model, unit, Options(module.source(), unit).text());
+    const Options options(module.source(), unit);
+    const ClHandle<cl_program> program = Build(model, unit, options.text());
 
     v1::Binary binary;
     const std::vector<std::string> present = KernelNames(program.get());
@@ -51,10 +58,14 @@ class OpenClCompiler final : public Compiler {
       *binary.add_kernels() = OpenClKernel(api_, model.device, program.get(), name).info();
     }
     binary.set_code(Code(program.get()));
+    unit.RecordFlags(options.words(), binary);
+    // NVIDIA's binary is PTX.
+    if (with_assembly && binary.code().starts_with("//")) {
+      binary.set_assembly(binary.code().substr(0, binary.code().find('\0')));
+    }
     return binary;
   }
 
- private:
   struct Model {
     cl_device_id device;
     ClHandle<cl_context> context;

@@ -10,6 +10,11 @@
 namespace tuner {
 namespace {
 
+constexpr std::string_view kWave32 = "-wave32";
+constexpr std::string_view kWave64 = "-wave64";
+constexpr std::string_view kOpenCl = "-opencl";
+constexpr std::string_view kMali = "mali-g52";
+
 struct Product {
   std::string_view key;
   std::string_view name;
@@ -93,10 +98,36 @@ bool HasValidFeatures(const Chip& chip, std::string_view target) {
   return features.empty();
 }
 
-}  // namespace
+// OpenCL states no more than this.
+v1::DeviceProfile OpenClProfile(const v1::DeviceProfile& base, uint32_t threads) {
+  v1::DeviceProfile profile;
+  profile.set_backend(v1::BACKEND_OPENCL);
+  profile.set_arch(base.arch());
+  profile.set_name(base.arch());
+  profile.set_compute_units(base.compute_units());
+  profile.set_wave_size(base.wave_size());
+  profile.set_max_threads_per_block(threads);
+  *profile.mutable_max_block() = MakeExtent(threads, threads, threads);
+  profile.set_max_shared_bytes(base.max_shared_bytes());
+  profile.set_max_static_shared_bytes(base.max_shared_bytes());
+  profile.set_memory_bytes(base.memory_bytes());
+  profile.set_cache_bytes(base.cache_bytes());
+  return profile;
+}
 
-v1::DeviceProfile BuiltInProfile(std::string_view target) {
-  const std::string key = boost::to_lower_copy(std::string(target));
+// As in a small board's chip. Its driver names no wave.
+v1::DeviceProfile MaliProfile() {
+  v1::DeviceProfile mali;
+  mali.set_arch("Mali-G52");
+  mali.set_compute_units(2);
+  mali.set_wave_size(1);
+  mali.set_max_shared_bytes(32 << 10);
+  mali.set_cache_bytes(128 << 10);
+  return OpenClProfile(mali, 384);
+}
+
+// `key` is the start of `target`, in lower case.
+v1::DeviceProfile FindProfile(const std::string& key, std::string_view target) {
   const Chip* chip = FindChip(key);
   if (chip != nullptr && !HasValidFeatures(*chip, key)) chip = nullptr;
   for (const Product& product : kProducts) {
@@ -107,7 +138,29 @@ v1::DeviceProfile BuiltInProfile(std::string_view target) {
   std::string products;
   for (const Chip& known : Chips()) chips += fmt::format(" {}", known.arch);
   for (const Product& known : kProducts) products += fmt::format(" {}", known.key);
-  throw InputError("unknown target '{}'\n  chips:{}\n  products:{}", target, chips, products);
+  throw InputError(
+      "unknown target '{}'\n  chips:{}\n  products:{} {}\n  AMD's may end in {}, {} or {}", target,
+      chips, products, kMali, kWave32, kWave64, kOpenCl);
+}
+
+}  // namespace
+
+v1::DeviceProfile BuiltInProfile(std::string_view target) {
+  const std::string key = boost::to_lower_copy(std::string(target));
+  if (key == kMali) return MaliProfile();
+  for (const std::string_view ending : {kWave32, kWave64, kOpenCl}) {
+    if (!key.ends_with(ending)) continue;
+    v1::DeviceProfile profile = FindProfile(key.substr(0, key.size() - ending.size()), target);
+    if (profile.backend() != v1::BACKEND_HIP) break;
+    if (ending == kOpenCl) return OpenClProfile(profile, 256);
+    const uint32_t wave = ending == kWave32 ? 32 : 64;
+    if (wave < profile.wave_size()) throw InputError("{} has only waves of 64", profile.arch());
+    profile.set_max_scratch_bytes_per_thread(profile.max_scratch_bytes_per_thread() *
+                                             profile.wave_size() / wave);
+    profile.set_wave_size(wave);
+    return profile;
+  }
+  return FindProfile(key, target);
 }
 
 }  // namespace tuner

@@ -19,6 +19,13 @@ LibrarySearch Search(v1::Backend backend) {
 
 }  // namespace
 
+void* LoadedComgr() {
+  for (const char* name : {"libamd_comgr.so.3", "libamd_comgr.so.2"}) {
+    if (void* comgr = dlopen(name, RTLD_LAZY | RTLD_NOLOAD)) return comgr;
+  }
+  return nullptr;
+}
+
 RtcApi::RtcApi(v1::Backend backend) : backend(backend) {
   const Library library(Search(backend));
 #define TUNER_ROW(member, hip, cuda, type) library.Bind(member, is_hip() ? #hip : #cuda);
@@ -26,6 +33,8 @@ RtcApi::RtcApi(v1::Backend backend) : backend(backend) {
   file = library.File();
   version(&major, &minor);
   if (!is_hip()) {
+    library.Bind(ptx_size, "nvrtcGetPTXSize");
+    library.Bind(ptx, "nvrtcGetPTX");
     // NVRTC opens this by its bare name, which fails if the system's loader does not know the
     // toolkit, unless it is already open. If it is not here, NVRTC will say so.
     const fs::path builtins =
@@ -58,24 +67,19 @@ std::vector<fs::path> RtcApi::IncludeDirectories() const {
 }
 
 std::set<std::string> RtcApi::KnownChips() const {
-  if (!is_hip()) return {};
-  for (const char* name : {"libamd_comgr.so.3", "libamd_comgr.so.2"}) {
-    // Only the one that hipRTC has loaded. A second would bring a second LLVM.
-    void* comgr = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
-    if (comgr == nullptr) continue;
-    const auto isa_name =
-        reinterpret_cast<int (*)(size_t, const char**)>(dlsym(comgr, "amd_comgr_get_isa_name"));
-    std::set<std::string> chips;
-    const char* isa = nullptr;
-    for (size_t i = 0; isa_name != nullptr && isa_name(i, &isa) == 0; ++i) {
-      // Such as "amdgcn-amd-amdhsa--gfx906:xnack+".
-      std::string_view chip = isa;
-      chip.remove_prefix(chip.find("--") + 2);
-      chips.emplace(chip.substr(0, chip.find(':')));
-    }
-    return chips;
+  void* comgr = is_hip() ? LoadedComgr() : nullptr;
+  if (comgr == nullptr) return {};
+  const auto isa_name =
+      reinterpret_cast<int (*)(size_t, const char**)>(dlsym(comgr, "amd_comgr_get_isa_name"));
+  std::set<std::string> chips;
+  const char* isa = nullptr;
+  for (size_t i = 0; isa_name != nullptr && isa_name(i, &isa) == 0; ++i) {
+    // Such as "amdgcn-amd-amdhsa--gfx906:xnack+".
+    std::string_view chip = isa;
+    chip.remove_prefix(chip.find("--") + 2);
+    chips.emplace(chip.substr(0, chip.find(':')));
   }
-  return {};
+  return chips;
 }
 
 }  // namespace tuner

@@ -28,6 +28,9 @@
 
 namespace tuner {
 
+// The code object manager that hipRTC has loaded, or null. A second would bring a second LLVM.
+void* LoadedComgr();
+
 // hipRTC or NVRTC.
 struct RtcApi {
   // Throws an Error that names each library tried, and the remedy.
@@ -49,6 +52,9 @@ struct RtcApi {
 #define TUNER_ROW(member, hip, cuda, type) std::add_pointer_t<type> member = nullptr;
   TUNER_RTC_FUNCTIONS(TUNER_ROW)
 #undef TUNER_ROW
+  // NVRTC's alone.
+  int (*ptx_size)(void*, size_t*) = nullptr;
+  int (*ptx)(void*, char*) = nullptr;
 };
 
 }  // namespace tuner

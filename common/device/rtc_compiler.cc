@@ -1,9 +1,11 @@
 #include <algorithm>
-#include <boost/core/demangle.hpp>
 
 #include "common/device/backends.h"
+#include "common/device/disassembly.h"
 #include "common/device/kernel_resources.h"
+#include "common/device/kernel_symbols.h"
 #include "common/device/limits.h"
+#include "common/device/offline_compiler.h"
 #include "common/device/rtc_api.h"
 #include "common/device/stand_ins.h"
 #include "common/device/translation_unit.h"
@@ -49,6 +51,10 @@ class RtcProgram {
     return log;
   }
   std::string Code() const { return Fetch(api_.code_size, api_.code); }
+  std::string Ptx() const {
+    const std::string text = Fetch(api_.ptx_size, api_.ptx);
+    return text.substr(0, text.find('\0'));
+  }
 
  private:
   void Check(int status) const {
@@ -67,45 +73,15 @@ class RtcProgram {
   void* program_ = nullptr;
 };
 
-// "ops::scale" of "void ops::scale<float, 4>(float*)".
-std::string_view BaseName(std::string_view name) {
-  if (name.starts_with("void ")) name.remove_prefix(5);
-  return name.substr(0, name.find_first_of("<("));
-}
-
-// ROCm 5 lowers a name by comparing its text with the demangled symbols, so it finds nothing for
-// "scale<float, BLOCK>". It has instantiated the template, though.
-std::string OnlyInstance(std::string_view name, const std::vector<v1::CompiledKernel>& kernels) {
-  std::vector<std::string> symbols;
-  for (const v1::CompiledKernel& kernel : kernels) {
-    if (BaseName(boost::core::demangle(kernel.symbol().c_str())) == BaseName(name)) {
-      symbols.push_back(kernel.symbol());
-    }
-  }
-  return symbols.size() == 1 ? symbols[0] : "";
-}
-
-v1::CompiledKernel Select(const TranslationUnit& unit, const std::string& name, std::string symbol,
-                          const std::vector<v1::CompiledKernel>& kernels) {
-  if (symbol.empty()) symbol = OnlyInstance(name, kernels);
-  std::vector<std::string> present;
-  for (v1::CompiledKernel kernel : kernels) {
-    if (kernel.symbol() == symbol) {
-      kernel.set_name(name);
-      return kernel;
-    }
-    present.push_back(boost::core::demangle(kernel.symbol().c_str()));
-  }
-  throw unit.MissingKernel(name, present);
-}
-
 class RtcCompiler final : public Compiler {
  public:
   explicit RtcCompiler(v1::Backend backend)
       : api_(backend), toolkit_directories_(api_.IncludeDirectories()) {}
 
-  v1::Binary Compile(const v1::Module& module, const fs::path& root,
-                     const v1::DeviceProfile& target) override {
+ private:
+  v1::Binary Translate(const v1::Module& module, const fs::path& root,
+                       const v1::DeviceProfile& target, bool with_assembly) override {
+    if (module.source().offline()) return CompileOffline(module, root, target, with_assembly);
     const TranslationUnit unit(module, root, target);
     // Portable kernels include no system header and have C linkage.
     const bool portable = module.source().language() == v1::LANGUAGE_PORTABLE;
@@ -115,7 +91,8 @@ class RtcCompiler final : public Compiler {
     if (!portable) {
       for (const std::string& name : module.kernels()) program.AddName(name);
     }
-    const int status = program.Compile(Options(module.source(), unit, target));
+    const std::vector<std::string> options = Options(module.source(), unit, target);
+    const int status = program.Compile(options);
     if (status != 0) throw Failure(unit, target, status, program.Log());
 
     v1::Binary binary;
@@ -124,12 +101,16 @@ class RtcCompiler final : public Compiler {
         api_.is_hip() ? ReadAmdKernels(binary.code()) : ReadPtxasKernels(program.Log());
     for (const std::string& name : module.kernels()) {
       *binary.add_kernels() =
-          Select(unit, name, portable ? name : program.LoweredName(name), kernels);
+          SelectKernel(unit, name, portable ? name : program.LoweredName(name), kernels);
+    }
+    unit.RecordFlags(options, binary);
+    if (with_assembly) {
+      binary.set_assembly(api_.is_hip() ? DisassembleAmd(binary.code(), target.arch())
+                                        : program.Ptx());
     }
     return binary;
   }
 
- private:
   // hipRTC crashes on a chip that is newer than itself.
   void CheckChip(const std::string& arch) {
     if (!known_chips_) known_chips_ = api_.KnownChips();
@@ -161,20 +142,8 @@ class RtcCompiler final : public Compiler {
         options.emplace_back("--minimal");
       }
     }
-    for (const fs::path& path : unit.IncludeDirectories()) options.push_back("-I" + path.string());
+    std::ranges::copy(unit.Options(), std::back_inserter(options));
     for (const fs::path& path : toolkit_directories_) options.push_back("-I" + path.string());
-
-    bool has_standard = false;
-    for (const std::string& option : source.options()) {
-      has_standard |= option.starts_with("-std") || option.starts_with("--std");
-      // The same job must run on either vendor. NVRTC always optimises, and has no option for it.
-      if (option == "-ffast-math" || option == "--use_fast_math" || option == "-use_fast_math") {
-        options.emplace_back(api_.is_hip() ? "-ffast-math" : "--use_fast_math");
-      } else if (api_.is_hip() || (option != "-O2" && option != "-O3")) {
-        options.push_back(option);
-      }
-    }
-    if (!has_standard) options.emplace_back("-std=c++17");
     return options;
   }
 

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "common/data/names.h"
+#include "common/device/chips.h"
 
 namespace tuner {
 namespace {
@@ -78,7 +79,7 @@ void DropTemporaryDirectory(std::string& line) {
 
 TranslationUnit::TranslationUnit(const v1::Module& module, const fs::path& root,
                                  const v1::DeviceProfile& target)
-    : module_(module), root_(fs::absolute(root) / "") {
+    : module_(module), target_(target), root_(fs::absolute(root) / "") {
   const v1::SourceTree& source = module.source();
   const bool portable = source.language() == v1::LANGUAGE_PORTABLE;
   const bool opencl = target.backend() == v1::BACKEND_OPENCL;
@@ -91,12 +92,15 @@ TranslationUnit::TranslationUnit(const v1::Module& module, const fs::path& root,
             Part("prelude.h", kPrelude) + Part(kMacros, "");
   } else {
     DropByteOrderMarks();
-    if (!opencl) text_ = Part("dialect.h", kDialect);
+    // Its macros would break the real headers that an offline compiler reads.
+    if (!opencl && !source.offline()) text_ = Part("dialect.h", kDialect);
     text_ += Part(kMacros, ModuleMacros(module));
   }
   text_ += fmt::format("#include \"{}\"\n", (root_ / source.main()).string());
   text_ += Part(kKernelNames, "");
 }
+
+std::string_view TranslationUnit::Dialect() { return kDialect; }
 
 // NVRTC rejects them. Other compilers may be reading the tree, so it is copied.
 void TranslationUnit::DropByteOrderMarks() {
@@ -123,6 +127,36 @@ std::vector<fs::path> TranslationUnit::IncludeDirectories() const {
   }
   directories.push_back(root_);
   return directories;
+}
+
+std::vector<std::string> TranslationUnit::Options() const {
+  const bool is_hip = target_.backend() == v1::BACKEND_HIP;
+  std::vector<std::string> options;
+  const Chip* chip = FindChip(target_.arch());
+  if (is_hip && chip != nullptr && chip->wave_size < target_.wave_size()) {
+    options.emplace_back("-mwavefrontsize64");
+  }
+  for (const fs::path& path : IncludeDirectories()) options.push_back("-I" + path.string());
+  bool has_standard = false;
+  for (const std::string& option : module_.source().options()) {
+    has_standard |= option.starts_with("-std") || option.starts_with("--std");
+    // The same job must run on either vendor. NVIDIA's always optimise, and NVRTC has no option for
+    // it.
+    if (option == "-ffast-math" || option == "--use_fast_math" || option == "-use_fast_math") {
+      options.emplace_back(is_hip ? "-ffast-math" : "--use_fast_math");
+    } else if (is_hip || (option != "-O2" && option != "-O3")) {
+      options.push_back(option);
+    }
+  }
+  if (!has_standard) options.emplace_back("-std=c++17");
+  return options;
+}
+
+void TranslationUnit::RecordFlags(const std::vector<std::string>& flags, v1::Binary& binary) const {
+  for (std::string flag : flags) {
+    boost::erase_all(flag, root_.string());
+    binary.add_flags(flag == "-I" ? "-I." : flag);
+  }
 }
 
 CompileError TranslationUnit::Failure(std::string log) const {

@@ -47,8 +47,18 @@ Executor::Executor(Device& device, const v1::Program& program, std::span<const v
 Executor::Executor(Device& device, const v1::Program& program, Modules modules,
                    const FindBuffer& find_buffer)
     : device_(device), modules_(std::move(modules)) {
-  for (const v1::Step& step : program.setup()) setup_.push_back(Bind(step, false, find_buffer));
-  for (const v1::Step& step : program.steps()) steps_.push_back(Bind(step, true, find_buffer));
+  const auto noting_in = [&](std::set<std::string>& names) {
+    return [&](const std::string& name) -> const Memory& {
+      names.insert(name);
+      return find_buffer(name);
+    };
+  };
+  for (const v1::Step& step : program.setup()) {
+    setup_.push_back(Bind(step, false, noting_in(setup_buffers_)));
+  }
+  for (const v1::Step& step : program.steps()) {
+    steps_.push_back(Bind(step, true, noting_in(step_buffers_.emplace_back())));
+  }
 }
 
 Executor::BoundStep Executor::Bind(const v1::Step& step, bool is_timed,

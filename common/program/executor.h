@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,6 +30,10 @@ class Executor {
   // That of the first timed step that calls a library, or null.
   LibraryStep* library_step() const { return library_step_; }
 
+  // The names of the buffers that the set-up steps use, and that a timed step does.
+  const std::set<std::string>& setup_buffers() const { return setup_buffers_; }
+  const std::set<std::string>& step_buffers(size_t index) const { return step_buffers_.at(index); }
+
   // Queues the set-up steps. It waits for them only if a timed step could start before they end.
   void Setup();
   // These queue the timed steps, or one of them, and return.
@@ -49,6 +54,8 @@ class Executor {
   bool overlaps_ = false;
   std::vector<BoundStep> setup_;
   std::vector<BoundStep> steps_;
+  std::set<std::string> setup_buffers_;
+  std::vector<std::set<std::string>> step_buffers_;
 };
 
 }  // namespace tuner

@@ -41,7 +41,7 @@ void RunClang(const fs::path& directory, std::vector<std::string> arguments) {
 }
 
 std::string Preprocess(const _hiprtcProgram& program, const fs::path& directory,
-                       const std::string& arch, const std::vector<std::string>& options) {
+                       const std::string& arch, std::vector<std::string> options) {
   for (const auto& [name, text] : program.headers) {
     const fs::path path = directory / "include" / name;
     fs::create_directories(path.parent_path());
@@ -51,6 +51,7 @@ std::string Preprocess(const _hiprtcProgram& program, const fs::path& directory,
   for (const std::string& expression : program.expressions) source += Declare(expression);
   tuner::WriteFile(directory / program.name, source);
 
+  const int wave = std::erase(options, "-mwavefrontsize64") > 0 ? 64 : WaveSize(arch);
   std::vector<std::string> arguments = {"-E",
                                         "-xc++",
                                         program.name,
@@ -60,7 +61,7 @@ std::string Preprocess(const _hiprtcProgram& program, const fs::path& directory,
                                         "-include",
                                         DOUBLE_BUILTINS,
                                         fmt::format("-DHIP_DOUBLE_ROCM={}", RocmVersion()),
-                                        fmt::format("-DHIP_DOUBLE_WAVE={}", WaveSize(arch)),
+                                        fmt::format("-DHIP_DOUBLE_WAVE={}", wave),
                                         fmt::format("-DHIP_DOUBLE_ARCH=\"{}\"", arch),
                                         fmt::format("-D__{}__", Chip(arch))};
   arguments.insert(arguments.end(), options.begin(), options.end());

@@ -9,7 +9,6 @@
 #include <cstring>
 
 #include "common/base/error.h"
-#include "tests/hip_double/settings.h"
 
 namespace hip_double {
 namespace {
@@ -123,7 +122,7 @@ HostObject::HostObject(std::string code)
          .shared = SharedArrays(symbols, prefix),
          .dynamic_shared = Require(symbols, "hip_double_dynamic_shared"),
          .context = reinterpret_cast<Context*>(Require(symbols, "hip_double_context").data()),
-         .wave_size = WaveSize(arch_)});
+         .wave_size = static_cast<int>(Require(symbols, "hip_double_lanes").size())});
   }
 }
 

@@ -96,6 +96,13 @@ void Queue::Copy(void* to, const void* from, size_t bytes) {
   microseconds_ += ProcessorMicroseconds() - start;
 }
 
+void Queue::RunOnHost(const std::function<void()>& work, double microseconds, int ending) {
+  if (const auto broken = Mark("broken", gpu, HIP_DOUBLE_GPU_HANG)) Fail(*broken, nullptr);
+  if (ending != HIP_DOUBLE_NO_ENDING) Fail(ending, nullptr);
+  work();
+  microseconds_ += microseconds;
+}
+
 void Queue::Spend(double microseconds) {
   std::this_thread::sleep_for(std::chrono::duration<double, std::micro>(microseconds));
   microseconds_ += microseconds;
@@ -107,3 +114,10 @@ void Queue::Fail(int ending, const void* address) {
 }
 
 }  // namespace hip_double
+
+// For the doubles of the libraries.
+extern "C" __attribute__((visibility("default"))) hipError_t hip_double_queue(
+    const std::function<void()>& work, double microseconds, int ending) {
+  using hip_double::Queue;
+  return Queue::Get().Push([=] { Queue::Get().RunOnHost(work, microseconds, ending); });
+}

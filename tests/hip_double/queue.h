@@ -25,6 +25,8 @@ class Queue {
   // For commands. The device's clock counts processor time, so other processes do not move it.
   void Run(const Dispatch& dispatch);
   void Copy(void* to, const void* from, size_t bytes);
+  // Work that stands for a library's kernels, which takes `microseconds` or has that ending.
+  void RunOnHost(const std::function<void()>& work, double microseconds, int ending);
   double microseconds() const { return microseconds_; }
 
   int gpu = 0;

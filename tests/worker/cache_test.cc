@@ -1,4 +1,4 @@
-#include "worker/daemon/cache.h"
+#include "worker/cache.h"
 
 #include <gtest/gtest.h>
 

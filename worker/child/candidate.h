@@ -1,6 +1,9 @@
 #pragma once
 
+#include <deque>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "common/program/executor.h"
@@ -13,23 +16,44 @@ namespace tuner {
 // one too. Calls only queue work.
 class Candidate {
  public:
-  Candidate(Harness& harness, const v1::Program& program,
-            const v1::ChildRequest::Run::Binaries& binaries, const fs::path& blob_directory,
-            std::vector<Operand>& shared);
+  // One timed step, or all of them.
+  using Part = std::optional<size_t>;
 
+  // Throws Unsupported or DeviceError.
+  Candidate(Harness& harness, const v1::ChildRequest::Run& request, v1::Program program,
+            const v1::ChildRequest::Run::Binaries& binaries, std::vector<Operand>& shared);
+
+  const v1::Program& program() const { return program_; }
   std::vector<Operand>& workspaces() { return workspaces_; }
+  LibraryStep* library_step() const { return executors_.front().library_step(); }
   // Whether anything must be restored between two runs.
   bool needs_restoring() const { return !restored_.empty(); }
 
-  // Starts afresh on the problem's current inputs.
+  // Starts afresh on the problem's current inputs, which are those of `draw`.
   void Setup(Draw draw);
+  void SetupAgain() { Setup(draw_); }
   void Restore();
-  void Run() { executor_->Run(); }
+  // On one of the copies of the cold buffers.
+  void Run(Part part = {}, size_t copy = 0);
+
+  // How much the part reads that cold timing must keep out of the cache.
+  size_t ColdBytes(Part part) const;
+  // Gets ready to run on `count` copies. Call it after each Setup, and not while recording.
+  void Replicate(size_t count);
 
  private:
+  bool IsCold(const Operand& operand) const;
+  std::vector<Operand*> ColdOperands(Part part) const;
+
+  Device& device_;
+  const v1::Program program_;
+  const bool problem_has_weights_;
+  Draw draw_;
   std::vector<Operand> workspaces_;
+  std::map<std::string, Operand*> operands_;
   std::vector<Operand*> restored_;
-  std::optional<Executor> executor_;
+  // One for each copy.
+  std::deque<Executor> executors_;
 };
 
 }  // namespace tuner

@@ -1,11 +1,13 @@
 #include "worker/child/contest.h"
 
 #include <algorithm>
-#include <numeric>
+#include <limits>
 #include <random>
 
 #include "common/base/statistics.h"
 #include "common/base/stopwatch.h"
+#include "common/base/text.h"
+#include "common/program/steps.h"
 
 namespace tuner {
 namespace {
@@ -22,6 +24,17 @@ bool IsSteady(const std::vector<double>& samples) {
   return MedianError(samples) < 0.005 * Median(samples);
 }
 
+// Libraries convolve by Winograd's method or by FFT, which round even small integers.
+bool IsInexact(const v1::Step& step) { return step.library().has_convolution(); }
+
+template <typename Entry>
+std::vector<Entry*> Pointers(std::vector<Entry>& entries) {
+  std::vector<Entry*> pointers;
+  pointers.reserve(entries.size());
+  for (Entry& entry : entries) pointers.push_back(&entry);
+  return pointers;
+}
+
 }  // namespace
 
 Contest::Contest(Harness& harness, Watchdog& watchdog, Testbed& testbed,
@@ -35,40 +48,80 @@ Contest::Contest(Harness& harness, Watchdog& watchdog, Testbed& testbed,
 }
 
 v1::LeaseResult::Passed Contest::Run() {
-  Admit(heats_.back());
-  if (lease_.has_playoff()) {
-    RunPlayoff();
+  for (int index = 0; index < lease_.programs_size(); ++index) passed_.add_entries();
+  Heat& first = heats_.front();
+  Admit(first);
+  if (first.entries.empty()) return passed_;
+  if (!lease_.has_playoff()) {
+    TimeTrial(first);
+  } else if (lease_.playoff().brief()) {
+    RunBriefPlayoff(first);
   } else {
-    TimeTrial(heats_.back());
+    RunPlayoff();
   }
-  v1::LeaseResult::Passed passed;
-  for (int index = 0; index < lease_.programs_size(); ++index) {
-    auto& samples = *passed.add_entries()->mutable_samples_us();
-    for (const Heat& heat : heats_) {
-      samples.Add(heat.entries[index].samples_us.begin(), heat.entries[index].samples_us.end());
+  AskLibraries(first);
+  for (const Heat& heat : heats_) {
+    for (const Entry& entry : heat.entries) {
+      passed_.mutable_entries(entry.index)
+          ->mutable_samples_us()
+          ->Add(entry.samples_us.begin(), entry.samples_us.end());
     }
   }
-  return passed;
+  return passed_;
+}
+
+void Contest::Load(Heat& heat, int index) {
+  std::string& unsupported = *passed_.mutable_entries(index)->mutable_unsupported();
+  if (!unsupported.empty()) return;
+  watchdog_.BlameEntry(index);
+  const v1::Program& program = lease_.programs(index);
+  // A library loads or compiles its kernels at the first call.
+  const double patience = HasStep(program, &v1::Step::has_library) ? kPatientSeconds : 0;
+  Entry& entry = heat.entries.emplace_back(Entry{.index = index});
+  try {
+    entry.candidate = std::make_unique<Candidate>(
+        harness_, request_, program, request_.programs(index), heat.testbed->operands());
+    heat.testbed->Verify(*entry.candidate, Surroundings::kNanAroundInputs,
+                         std::max(deadline_seconds_, patience));
+  } catch (const Unsupported& error) {
+    unsupported = Excerpt(error.what());
+    heat.entries.pop_back();
+  }
 }
 
 void Contest::Admit(Heat& heat) {
-  for (int index = 0; index < lease_.programs_size(); ++index) {
-    watchdog_.BlameEntry(index);
-    Entry& entry = heat.entries.emplace_back();
-    entry.candidate =
-        std::make_unique<Candidate>(harness_, lease_.programs(index), request_.programs(index),
-                                    request_.blob_directory(), heat.testbed->operands());
-    heat.testbed->Verify(*entry.candidate, Surroundings::kNanAroundInputs, deadline_seconds_);
-    entry.sampler = std::make_unique<Sampler>(harness_, watchdog_, *entry.candidate,
-                                              lease_.problem().timing(), deadline_seconds_);
-    heat.testbed->PoisonOutputs();
-    entry.estimate_us = entry.sampler->Estimate();
+  for (int index = 0; index < lease_.programs_size(); ++index) Load(heat, index);
+  const Method method{.timing = lease_.problem().timing(),
+                      .deadline_seconds = deadline_seconds_,
+                      .brief = lease_.playoff().brief(),
+                      .singly = std::ranges::any_of(heat.entries, [](const Entry& entry) {
+                        return entry.candidate->needs_restoring();
+                      })};
+  double least_us = std::numeric_limits<double>::infinity();
+  for (Entry& entry : heat.entries) {
+    watchdog_.BlameEntry(entry.index);
+    entry.timer = std::make_unique<Timer>(harness_, watchdog_, *entry.candidate, method);
+    if (!lease_.has_playoff()) heat.testbed->PoisonOutputs();
+    entry.estimate_us = entry.timer->Estimate();
+    least_us = std::min(least_us, entry.estimate_us);
+    // Otherwise the next entry to be checked would be blamed for what this one damaged.
+    if (heat.entries.size() > 1 && !method.brief) heat.testbed->Check(*entry.candidate);
   }
   // The events' own time is spread over a batch, so rivals must have batches of one size.
-  const double least_us =
-      std::ranges::min_element(heat.entries, {}, &Entry::estimate_us)->estimate_us;
   for (Entry& entry : heat.entries) {
-    entry.sampler->SizeBatches(entry.estimate_us < 2 * least_us ? least_us : entry.estimate_us);
+    watchdog_.BlameEntry(entry.index);
+    entry.timer->SizeBatches(entry.estimate_us < 2 * least_us ? least_us / entry.estimate_us : 1);
+  }
+}
+
+void Contest::AskLibraries(const Heat& heat) {
+  for (const Entry& entry : heat.entries) {
+    LibraryStep* step = entry.candidate->library_step();
+    if (step == nullptr) continue;
+    watchdog_.BlameEntry(entry.index);
+    passed_.mutable_entries(entry.index)->set_solution(step->solution());
+    if (entry.index != 0 || !lease_.list_solutions()) continue;
+    for (std::string& solution : step->Solutions()) passed_.add_solutions(std::move(solution));
   }
 }
 
@@ -88,7 +141,7 @@ void Contest::TimeTrial(Heat& heat) {
              stopwatch.seconds() > 0.1;
     };
     do {
-      std::ranges::copy(entry.sampler->Sample(2), std::back_inserter(samples));
+      std::ranges::copy(entry.timer->Sample(2), std::back_inserter(samples));
     } while (!is_settled());
   }
   heat.testbed->Check(*entry.candidate);
@@ -96,8 +149,8 @@ void Contest::TimeTrial(Heat& heat) {
 
 // Where a short kernel's code and buffers happen to lie moves its time by a few percent, for as
 // long as they lie there. So each heat loads everything again, beside the earlier heats, unless
-// that would be slow or large. Each heat ends with a check on fresh inputs.
-void Contest::RunPlayoff() {
+// that would be slow or large.
+bool Contest::Relocates() const {
   const Testbed& first = *heats_.front().testbed;
   size_t bytes = first.device_bytes();
   for (const Entry& entry : heats_.front().entries) {
@@ -105,9 +158,13 @@ void Contest::RunPlayoff() {
       bytes += workspace.device_bytes();
   }
   const uint64_t memory = harness_.device().info().profile().memory_bytes();
-  const bool relocates = first.reference_seconds().value_or(0) < 0.02 &&
-                         bytes < size_t{256} << 20 && (memory == 0 || bytes < memory / 16);
+  return !first.is_slow_to_make() && !ModuleCache::Serves(lease_) && bytes < size_t{256} << 20 &&
+         (memory == 0 || bytes < memory / 16);
+}
 
+// Each heat ends with a check on fresh inputs.
+void Contest::RunPlayoff() {
+  const bool relocates = Relocates();
   const uint64_t own_seed = lease_.problem().seed();
   uint64_t seed = own_seed;
   for (const Surroundings surroundings :
@@ -133,7 +190,9 @@ void Contest::RunPlayoff() {
 
 void Contest::CheckOnSpecialInputs(Heat& heat, uint64_t seed) {
   const auto check = [&](Draw draw) {
-    if (heat.testbed->Redraw(draw)) VerifyAll(heat, Surroundings::kNan);
+    if (heat.testbed->Redraw(draw)) {
+      VerifyAll(heat, Surroundings::kNan, draw.kind == Draw::Kind::kSmallIntegers);
+    }
   };
   if (lease_.problem().exact_on_integers()) {
     check({.seed = ++seed, .kind = Draw::Kind::kSmallIntegers});
@@ -153,26 +212,56 @@ void Contest::TimeRounds(Heat& heat, uint64_t seed) {
     return rounds >= 12 || stopwatch.seconds() > 0.2 ||
            (rounds >= 3 && std::ranges::all_of(heat.entries, is_steady));
   };
-  std::vector<int> order(heat.entries.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Entry*> order = Pointers(heat.entries);
   std::mt19937_64 rng(seed);
   for (size_t rounds = 0; !is_settled(rounds); ++rounds) {
     // In a fixed order, one entry would always run in another's wake.
-    std::shuffle(order.begin(), order.end(), rng);
-    for (const int index : order) {
-      Entry& entry = heat.entries[index];
-      watchdog_.BlameEntry(index);
-      heat.testbed->PoisonOutputs();
-      entry.samples_us.push_back(entry.sampler->Sample(1).front());
-      heat.testbed->Check(*entry.candidate);
+    std::ranges::shuffle(order, rng);
+    for (Entry* entry : order) TimeOnce(heat, *entry, true);
+  }
+}
+
+void Contest::TimeOnce(Heat& heat, Entry& entry, bool checks) {
+  watchdog_.BlameEntry(entry.index);
+  if (checks) heat.testbed->PoisonOutputs();
+  entry.samples_us.push_back(entry.timer->Sample(1).front());
+  if (checks) heat.testbed->Check(*entry.candidate);
+}
+
+// All were checked as they were admitted, and are again in two of the rounds. The
+// first program is the one to beat, so it stays.
+void Contest::RunBriefPlayoff(Heat& heat) {
+  // A whole model, whose answers are given, gains only a little from a change to one layer.
+  const int least_rounds = lease_.problem().has_reference() ? 3 : 11;
+  constexpr double kSpareSeconds = 0.006;
+  const Stopwatch stopwatch;
+  std::vector<Entry*> field = Pointers(heat.entries);
+  std::mt19937_64 rng(lease_.id());
+  for (int round = 1; round <= least_rounds + 4; ++round) {
+    std::ranges::shuffle(field, rng);
+    double best_us = std::numeric_limits<double>::infinity();
+    for (Entry* entry : field) {
+      TimeOnce(heat, *entry, round == 1 || round == least_rounds);
+      best_us = std::min(best_us, Median(entry->samples_us));
+    }
+    // One sample may have met an interruption.
+    const double margin = round == 1 ? 1.3 : 1.08;
+    std::erase_if(field, [&](const Entry* entry) {
+      return entry->index != 0 && std::ranges::min(entry->samples_us) > margin * best_us;
+    });
+    const auto is_steady = [](const Entry* entry) { return IsSteady(entry->samples_us); };
+    if (round >= least_rounds &&
+        (stopwatch.seconds() > kSpareSeconds || std::ranges::all_of(field, is_steady))) {
+      return;
     }
   }
 }
 
-void Contest::VerifyAll(Heat& heat, Surroundings surroundings) {
-  for (size_t index = 0; index < heat.entries.size(); ++index) {
-    watchdog_.BlameEntry(static_cast<int>(index));
-    heat.testbed->Verify(*heat.entries[index].candidate, surroundings, deadline_seconds_);
+void Contest::VerifyAll(Heat& heat, Surroundings surroundings, bool exactly) {
+  for (const Entry& entry : heat.entries) {
+    if (exactly && HasStep(entry.candidate->program(), IsInexact)) continue;
+    watchdog_.BlameEntry(entry.index);
+    heat.testbed->Verify(*entry.candidate, surroundings, deadline_seconds_);
   }
 }
 

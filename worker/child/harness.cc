@@ -10,7 +10,7 @@ namespace tuner {
 namespace {
 
 // Above five for each buffer that a problem and a program can have.
-constexpr uint32_t kMaxReadings = 4096;
+constexpr uint32_t kMaxReadings = 16384;
 constexpr uint32_t kReadingWords = std::tuple_size_v<Harness::Reading>;
 // Where results that nobody reads go.
 constexpr uint32_t kSink = kMaxReadings * kReadingWords;
@@ -37,7 +37,7 @@ void Harness::Launch(HarnessKernel kernel, uint64_t items, const Arguments&... a
 }
 
 Harness::Harness(Device& device, const v1::Binary& binary)
-    : device_(device), module_(device.Load(binary)) {
+    : device_(device), pool_(device), modules_(device), module_(device.Load(binary)) {
   std::string blank;
   for (uint32_t i = 0; i <= kMaxReadings; ++i) blank += BytesOf(Reading{0, 0, 0, ~0U});
   report_ = device.Allocate(blank.size());
@@ -47,7 +47,7 @@ Harness::Harness(Device& device, const v1::Binary& binary)
 
 GuardedBuffer Harness::Allocate(v1::DataType type, uint64_t count) {
   GuardedBuffer buffer{.type = type, .count = count, .bytes = count * SizeOf(type)};
-  buffer.whole = device_.Allocate(buffer.bytes + 2 * kGuardBytes);
+  buffer.whole = pool_.Take(buffer.bytes + 2 * kGuardBytes);
   buffer.data = buffer.whole->Slice(kGuardBytes, buffer.bytes);
   // Near 1 in every real type, so that adding to it shows. It differs between buffers, so that
   // copying one's zone into another's shows too.
@@ -125,9 +125,33 @@ size_t Harness::Compare(const GuardedBuffer& buffer, const Expectation& expectat
   return readings_ - 1;
 }
 
-size_t Harness::Survey(const GuardedBuffer& first, GuardedBuffer& second) {
+size_t Harness::CopyStride(const GuardedBuffer& buffer) {
+  // What Memory::Slice needs. The rest is taken from the guard zone.
+  constexpr size_t kAlignment = 4096;
+  static_assert(kAlignment <= kGuardBytes);
+  return (buffer.bytes + kAlignment - 1) / kAlignment * kAlignment;
+}
+
+void Harness::Replicate(const GuardedBuffer& copies, const GuardedBuffer& buffer, bool check,
+                        uint32_t at) {
+  const size_t stride = CopyStride(buffer);
+  Launch(HarnessKernel::kReplicate, std::min(copies.bytes, 4 * stride), copies, buffer,
+         uint64_t{stride / 4}, uint64_t{buffer.bytes / 4},
+         static_cast<uint32_t>(copies.bytes / stride), uint32_t{check}, report_, at);
+}
+
+void Harness::Replicate(GuardedBuffer& copies, const GuardedBuffer& buffer) {
+  Replicate(copies, buffer, false, kSink);
+}
+
+size_t Harness::CompareCopies(const GuardedBuffer& copies, const GuardedBuffer& buffer) {
+  Replicate(copies, buffer, true, NextReading());
+  return readings_ - 1;
+}
+
+size_t Harness::Survey(const GuardedBuffer& first, GuardedBuffer& second, uint64_t second_poison) {
   Launch(HarnessKernel::kSurvey, first.count, first, second, first.count, first.type, Width(first),
-         kPoison, kOtherPoison, report_, NextReading());
+         kPoison, second_poison, report_, NextReading());
   return readings_ - 1;
 }
 
@@ -171,13 +195,20 @@ void Harness::Hold(double microseconds) {
          kSink);
 }
 
+size_t Harness::displacing_bytes() const {
+  // An OpenCL driver may report a nearer cache than the last, or none.
+  constexpr size_t kAtLeast = size_t{32} << 20;
+  return std::max<size_t>(2 * device_.info().profile().cache_bytes(), kAtLeast);
+}
+
+void Harness::PrepareToFlush() {
+  if (flush_.whole) return;
+  flush_ = Allocate(v1::DATA_TYPE_U32, displacing_bytes() / 4);
+  FillBits(flush_, 1);
+  device_.Synchronize();
+}
+
 void Harness::FlushCache() {
-  if (!flush_.whole) {
-    constexpr uint64_t kAtLeast = uint64_t{32} << 20;
-    const uint64_t bytes = std::max(2 * device_.info().profile().cache_bytes(), kAtLeast);
-    flush_ = Allocate(v1::DATA_TYPE_U32, bytes / 4);
-    FillBits(flush_, 1);
-  }
   // Reading leaves clean lines, so the timed kernel does not pay for writing ours back.
   Inspect(flush_, true, kSink);
 }

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "common/device/device.h"
+#include "worker/child/memory_pool.h"
+#include "worker/child/module_cache.h"
 #include "worker/harness_kernels.h"
 
 namespace tuner {
@@ -15,7 +17,8 @@ struct GuardedBuffer {
   v1::DataType type;
   uint64_t count;
   size_t bytes;
-  std::unique_ptr<Memory> whole;
+  // It may go on beyond the second zone.
+  std::shared_ptr<Memory> whole;
   // What a program sees.
   std::unique_ptr<Memory> data;
   // The word that the zones repeat now, and the harmless one that is this buffer's own.
@@ -53,6 +56,9 @@ class Harness {
   Harness(Device& device, const v1::Binary& binary);
 
   Device& device() const { return device_; }
+  ModuleCache& modules() { return modules_; }
+  // Frees the memory that is kept for reuse.
+  void Tidy() { pool_.Clear(); }
 
   GuardedBuffer Allocate(v1::DataType type, uint64_t count);
   void SetGuards(GuardedBuffer& buffer, uint32_t pattern);
@@ -66,12 +72,19 @@ class Harness {
   void GatherSizes(const Expectation& expectation, uint32_t draws);
   void Poison(GuardedBuffer& buffer, const GuardedBuffer& expected);
 
+  // The distance between two copies of a buffer.
+  static size_t CopyStride(const GuardedBuffer& buffer);
+  // Fills `copies` with those of `buffer`.
+  void Replicate(GuardedBuffer& copies, const GuardedBuffer& buffer);
+
+  // The words of `copies` that are no longer as in `buffer`.
+  size_t CompareCopies(const GuardedBuffer& copies, const GuardedBuffer& buffer);
   // Damaged guard bytes before and after, and the data's checksum if `sum`.
   size_t Inspect(const GuardedBuffer& buffer, bool sum);
   // The elements that differ and, in the last place, the first of them.
   size_t Compare(const GuardedBuffer& buffer, const Expectation& expectation, Comparison how);
-  // Of two runs, over kPoison and kOtherPoison: elements unwritten, not finite, and varied.
-  size_t Survey(const GuardedBuffer& first, GuardedBuffer& second);
+  // Of two runs, over kPoison and `second_poison`: elements unwritten, not finite, and varied.
+  size_t Survey(const GuardedBuffer& first, GuardedBuffer& second, uint64_t second_poison);
   // Waits for the queue.
   std::vector<Reading> Collect();
 
@@ -82,7 +95,10 @@ class Harness {
   double Canary();
   // Keeps the queue busy, so that what follows is all queued before any of it starts.
   void Hold(double microseconds);
-  // Displaces everything from the last-level cache.
+  // Reading this much displaces everything from the last-level cache.
+  size_t displacing_bytes() const;
+  // The first call allocates what FlushCache reads.
+  void PrepareToFlush();
   void FlushCache();
 
  private:
@@ -91,9 +107,12 @@ class Harness {
   void Fill(GuardedBuffer& buffer, uint32_t mode, uint64_t seed, uint64_t first,
             const v1::Fill::Random& range);
   void Inspect(const GuardedBuffer& buffer, bool sum, uint32_t at);
+  void Replicate(const GuardedBuffer& copies, const GuardedBuffer& buffer, bool check, uint32_t at);
   uint32_t NextReading();
 
   Device& device_;
+  MemoryPool pool_;
+  ModuleCache modules_;
   std::unique_ptr<LoadedModule> module_;
   std::unique_ptr<Memory> report_;
   std::unique_ptr<Memory> blank_report_;

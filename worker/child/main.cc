@@ -11,7 +11,9 @@
 #include "common/base/text.h"
 #include "common/data/names.h"
 #include "common/device/compiler.h"
+#include "common/device/offline_compiler.h"
 #include "common/device/utilization.h"
+#include "common/library/version.h"
 #include "worker/child/link.h"
 #include "worker/child/runner.h"
 #include "worker/framing.h"
@@ -24,10 +26,19 @@ v1::Survey Survey(const v1::ChildRequest::Survey& request) {
   const v1::Backend backend = request.backend();
   v1::Survey survey;
   try {
+    if (!request.library().empty()) {
+      survey.set_library_version(ReadLibraryVersion(request.library()));
+      return survey;
+    }
     OpenCompiler(backend);
     survey.set_compiles(true);
     if (!request.devices()) return survey;
-    for (v1::DeviceInfo& device : ListDevices(backend)) *survey.add_devices() = std::move(device);
+    std::vector<v1::DeviceInfo> devices = ListDevices(backend);
+    const std::string offline = devices.empty() ? "" : OfflineCompilerVersion(backend);
+    for (v1::DeviceInfo& device : devices) {
+      device.set_offline_compiler(offline);
+      *survey.add_devices() = std::move(device);
+    }
   } catch (const Error& error) {
     survey.add_notes(Excerpt(error.what()));
   }
@@ -110,8 +121,8 @@ class Child {
     }
     v1::ChildReply reply;
     try {
-      *reply.mutable_binary() =
-          compiler_->Compile(request.module(), request.root(), request.target());
+      *reply.mutable_binary() = compiler_->Compile(request.module(), request.root(),
+                                                   request.target(), request.assembly());
     } catch (const CompileError& error) {
       reply.mutable_rejected()->set_over_limit(error.over_limit());
       reply.mutable_rejected()->set_log(Excerpt(error.what()));

@@ -55,7 +55,7 @@ Operand::Operand(Harness& harness, v1::Buffer spec, fs::path blob_directory)
 
 size_t Operand::device_bytes() const {
   return live_.whole->size() * (1 + (initial_ ? 1 : 0) + (expected_ ? 1 : 0)) +
-         (sizes_ ? sizes_->whole->size() : 0);
+         (sizes_ ? sizes_->whole->size() : 0) + copies_.device_bytes();
 }
 
 void Operand::Upload(GuardedBuffer& to, const std::string& blob) {
@@ -65,6 +65,7 @@ void Operand::Upload(GuardedBuffer& to, const std::string& blob) {
 }
 
 void Operand::Fill(Draw draw) {
+  copies_.Outdate();
   GuardedBuffer& to = initial_ ? *initial_ : live_;
   const v1::Fill& fill = spec_.fill();
   if (fill.has_random()) {
@@ -117,9 +118,9 @@ void Operand::KeepAsExpected() {
   if (expected_ && spec_.expected().empty()) harness_->device().Copy(*expected_->data, *live_.data);
 }
 
-size_t Operand::Survey() {
+size_t Operand::Survey(uint64_t poison) {
   if (!spec_.expected().empty()) harness_->device().Copy(*live_.data, *expected_->data);
-  return harness_->Survey(*expected_, live_);
+  return harness_->Survey(*expected_, live_, poison);
 }
 
 std::vector<double> Operand::ReadExpected() const {
@@ -150,6 +151,7 @@ void Operand::Inspect() {
     compared_ = harness_->Compare(live_, expectation(), comparison_);
   }
   if (sizes_) inspections_.push_back(harness_->Inspect(*sizes_, true));
+  if (spec_.role() == v1::Buffer::ROLE_INPUT) copies_.Inspect(*harness_, live_);
 }
 
 void Operand::Seal(std::span<const Harness::Reading> readings) {
@@ -173,6 +175,7 @@ std::optional<std::string> Operand::Damage(std::span<const Harness::Reading> rea
           spec_.name());
     }
   }
+  if (copies_.AreChanged(readings)) return "wrote over the input " + spec_.name();
   return std::nullopt;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "common/base/files.h"
-#include "worker/child/harness.h"
+#include "worker/child/copies.h"
 
 namespace tuner {
 
@@ -27,12 +27,17 @@ class Operand {
   Operand(Harness& harness, v1::Buffer spec, fs::path blob_directory);
 
   const v1::Buffer& spec() const { return spec_; }
-  const Memory& memory() const { return *live_.data; }
+  // Copy 0 is the buffer itself.
+  const Memory& memory(size_t copy = 0) const {
+    return copy == 0 ? *live_.data : copies_.at(copy - 1);
+  }
   size_t device_bytes() const;
   bool is_compared() const { return expected_.has_value(); }
   bool is_restored() const { return initial_.has_value(); }
 
   void Fill(Draw draw);
+  // Makes sure that there are `count` copies, itself included, of what it has held since its fill.
+  void Replicate(size_t count) { copies_.Provide(*harness_, live_, count - 1); }
   // Puts `pattern` around it; nothing puts back its own harmless one.
   void Surround(std::optional<uint32_t> pattern);
   // Undoes what a run did to data that the next run reads.
@@ -43,7 +48,8 @@ class Operand {
   // For running the reference: a poison that needs no expected result, and keeping what it wrote.
   void PoisonWith(uint64_t bits);
   void KeepAsExpected();
-  size_t Survey();
+  // `poison` is what the latest run wrote over.
+  size_t Survey(uint64_t poison);
   std::vector<double> ReadExpected() const;
   // Whether the reference left an in-place buffer as it was.
   bool is_unchanged() const { return initial_ && expected_ && checksums_[1] == checksums_[2]; }
@@ -75,6 +81,7 @@ class Operand {
   std::optional<GuardedBuffer> initial_;
   std::optional<GuardedBuffer> expected_;
   std::optional<GuardedBuffer> sizes_;
+  Copies copies_;
 
   // Readings: of `live_` first, then of each copy.
   std::vector<size_t> inspections_;

@@ -15,6 +15,8 @@ namespace tuner {
 namespace {
 
 constexpr size_t kMaxResidents = 256;
+// A brief playoff's problem is seldom seen again, and the next one can use its memory.
+constexpr size_t kMaxBriefResidents = 2;
 
 uint64_t Bytes(const google::protobuf::RepeatedPtrField<v1::Buffer>& buffers) {
   uint64_t bytes = 0;
@@ -75,6 +77,7 @@ v1::ChildReply Runner::Probe(const v1::ChildRequest::Probe& request) {
 void Runner::Forget() {
   contest_.reset();
   residents_.clear();
+  if (harness_) harness_->Tidy();
 }
 
 Testbed& Runner::FindTestbed(const v1::ChildRequest::Run& request) {
@@ -94,11 +97,14 @@ Testbed& Runner::FindTestbed(const v1::ChildRequest::Run& request) {
   const uint64_t allowance = device_->info().profile().memory_bytes() / 4;
   uint64_t held = Bytes(request.lease().problem().buffers());
   size_t kept = 0;
+  size_t brief = 0;
   residents_.remove_if([&](const Resident& resident) {
+    if (resident.is_brief && ++brief >= kMaxBriefResidents) return true;
     held += resident.testbed->device_bytes();
     return held > allowance || ++kept >= kMaxResidents;
   });
-  residents_.push_front({problem, std::make_unique<Testbed>(*harness_, watchdog_, request)});
+  residents_.push_front({problem, std::make_unique<Testbed>(*harness_, watchdog_, request),
+                         request.lease().playoff().brief()});
   residents_.front().testbed->Prepare();
   residents_.front().prepared = true;
   return *residents_.front().testbed;
@@ -143,6 +149,8 @@ v1::ChildReply Runner::Attempt(const v1::ChildRequest::Run& request) {
     v1::ChildReply reply = Blame(failure.outcome(), failure.what());
     if (failure.damage() != Failure::Damage::kNone) reply.set_last(true);
     return reply;
+  } catch (const Unsupported& error) {
+    return Blame(v1::OUTCOME_COMPILE_ERROR, error.what());
   } catch (const DeviceError& error) {
     // That is nobody's fault, and the next runner starts with nothing else on the device.
     if (error.kind() == DeviceError::Kind::kOutOfMemory) throw;
@@ -157,7 +165,8 @@ v1::ChildReply Runner::Run(const v1::ChildRequest::Run& request) {
   // A launch that was refused can leave others queued before it.
   device_->TakeTimes();
   contest_.reset();
-  if (!residents_.empty() && (request.lease().has_playoff() || !residents_.front().prepared)) {
+  if (!residents_.empty() &&
+      (!residents_.front().prepared || !residents_.front().testbed->is_original())) {
     residents_.pop_front();
   }
   return reply;

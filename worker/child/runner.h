@@ -26,6 +26,7 @@ class Runner {
   struct Resident {
     std::string problem;
     std::unique_ptr<Testbed> testbed;
+    bool is_brief;
     bool prepared = false;
   };
 

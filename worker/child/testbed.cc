@@ -46,6 +46,7 @@ Testbed::Testbed(Harness& harness, Watchdog& watchdog, const v1::ChildRequest::R
       watchdog_(watchdog),
       seed_(request.lease().problem().seed()),
       exact_on_integers_(request.lease().problem().exact_on_integers()),
+      is_brief_(request.lease().playoff().brief()),
       timeout_seconds_(request.lease().timeout_seconds()) {
   const v1::Problem& problem = request.lease().problem();
   for (const v1::Buffer& buffer : problem.buffers()) {
@@ -53,8 +54,8 @@ Testbed::Testbed(Harness& harness, Watchdog& watchdog, const v1::ChildRequest::R
   }
   if (problem.has_reference()) {
     watchdog_.BlameReference(timeout_seconds_);
-    reference_ = std::make_unique<Candidate>(harness, problem.reference(), request.reference(),
-                                             request.blob_directory(), operands_);
+    reference_ = std::make_unique<Candidate>(harness, request, problem.reference(),
+                                             request.reference(), operands_);
   }
 }
 
@@ -62,6 +63,26 @@ size_t Testbed::device_bytes() const {
   size_t bytes = 0;
   for (const Operand& operand : operands_) bytes += operand.device_bytes();
   return bytes;
+}
+
+bool Testbed::is_slow_to_make() const {
+  constexpr uint64_t kMostUploaded = uint64_t{16} << 20;
+  uint64_t uploaded = 0;
+  for (const Operand& operand : operands_) {
+    if (operand.spec().fill().has_blob()) uploaded += SizeOf(operand.spec());
+  }
+  return reference_seconds_.value_or(0) >= 0.02 || uploaded > kMostUploaded;
+}
+
+// Operators, which alone are exact on integers or come in thousands, have our own reference. It has
+// no race, and one run shows what it leaves unwritten wherever the poison is NaN.
+bool Testbed::TrustsReference() const {
+  return (is_brief_ || exact_on_integers_) &&
+         std::ranges::all_of(operands_, [](const Operand& operand) {
+           const v1::Buffer& spec = operand.spec();
+           return !operand.is_compared() ||
+                  (spec.has_tolerance() && IsReal(spec.type()) && SizeOf(spec.type()) > 1);
+         });
 }
 
 bool Testbed::can_redraw() const {
@@ -84,7 +105,15 @@ bool Testbed::reduces() const {
 
 void Testbed::Prepare() {
   // An operator's elements are all of one kind, and its finalists get an exact check.
-  if (can_redraw() && !exact_on_integers_) StudyOtherDraws();
+  const auto needs_study = [](const Operand& operand) {
+    return operand.is_compared() &&
+           (operand.comparison().of_terms > 0 || operand.spec().count() < kFewElements);
+  };
+  const bool is_trusted = TrustsReference();
+  if (can_redraw() && !exact_on_integers_ && !is_trusted &&
+      std::ranges::any_of(operands_, needs_study)) {
+    StudyOtherDraws();
+  }
   ComputeExpected({.seed = seed_});
   const auto shows_work = [](const Operand& operand) {
     return operand.is_compared() && (!operand.is_unchanged() || operand.spec().allow().unwritten());
@@ -94,8 +123,10 @@ void Testbed::Prepare() {
                   "it changes no buffer, so a candidate that does nothing would match it");
   }
   // A second run, over another poison, tells unwritten elements from written ones.
-  RunReference(Harness::kOtherPoison);
-  if (const auto flaw = FindFlaw(false)) throw Failure(v1::OUTCOME_WRONG_RESULT, *flaw);
+  const uint64_t poison = is_trusted ? Harness::kPoison : Harness::kOtherPoison;
+  if (!is_trusted) RunReference(poison);
+  if (const auto flaw = FindFlaw(poison, false)) throw Failure(v1::OUTCOME_WRONG_RESULT, *flaw);
+  if (is_trusted) return;
   if (const auto mismatch = Inspect(reference_.get())) {
     throw Failure(v1::OUTCOME_WRONG_RESULT,
                   "two runs on the same inputs disagree, so it has a race, or it adds to an output "
@@ -105,6 +136,7 @@ void Testbed::Prepare() {
 }
 
 bool Testbed::Redraw(Draw draw) {
+  is_original_ = false;
   ComputeExpected(draw);
   for (Operand& operand : operands_) {
     operand.PoisonWith(Harness::kOtherPoison);
@@ -122,7 +154,7 @@ bool Testbed::Redraw(Draw draw) {
     operand.set_comparison({.relative = static_cast<float>(own.relative()),
                             .absolute = static_cast<float>(own.absolute() + share * largest)});
   }
-  return !FindFlaw(true);
+  return !FindFlaw(Harness::kOtherPoison, true);
 }
 
 void Testbed::Surround(Surroundings surroundings) {
@@ -134,6 +166,10 @@ void Testbed::FillInputs(Draw draw) {
   draw_ = draw;
   Surround(Surroundings::kCalm);
   for (Operand& operand : operands_) operand.Fill(draw);
+  if (!TrustsReference()) Seal();
+}
+
+void Testbed::Seal() {
   const Readings readings = Read(nullptr);
   for (Operand& operand : operands_) operand.Seal(readings);
 }
@@ -153,16 +189,15 @@ void Testbed::RunReference(uint64_t poison) {
 void Testbed::ComputeExpected(Draw draw) {
   FillInputs(draw);
   RunReference(Harness::kPoison);
-  Inspect(reference_.get());
+  if (!TrustsReference()) Inspect(reference_.get());
   for (Operand& operand : operands_) operand.KeepAsExpected();
-  const Readings readings = Read(nullptr);
-  for (Operand& operand : operands_) operand.Seal(readings);
+  Seal();
 }
 
-std::optional<std::string> Testbed::FindFlaw(bool finiteness_only) {
+std::optional<std::string> Testbed::FindFlaw(uint64_t poison, bool finiteness_only) {
   std::vector<std::pair<const v1::Buffer*, size_t>> surveys;
   for (Operand& operand : operands_) {
-    if (operand.is_compared()) surveys.emplace_back(&operand.spec(), operand.Survey());
+    if (operand.is_compared()) surveys.emplace_back(&operand.spec(), operand.Survey(poison));
   }
   const Readings readings = harness_.Collect();
   for (const auto& [spec, index] : surveys) {

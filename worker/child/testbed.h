@@ -31,6 +31,10 @@ class Testbed {
   // Runs the reference on the problem's own inputs, and makes sure that it can tell right from
   // wrong.
   void Prepare();
+  // Whether it still holds the problem's own inputs and tolerances.
+  bool is_original() const { return is_original_; }
+  // Whether making another would take longer than a few trials.
+  bool is_slow_to_make() const;
   // Whether Redraw gives other inputs.
   bool can_redraw() const;
   // Whether each output is small beside the inputs, so that spikes would reveal what it leaves out.
@@ -57,11 +61,13 @@ class Testbed {
  private:
   using Readings = std::vector<Harness::Reading>;
 
+  bool TrustsReference() const;
   void Surround(Surroundings surroundings);
   void FillInputs(Draw draw);
+  void Seal();
   void RunReference(uint64_t poison);
   void ComputeExpected(Draw draw);
-  std::optional<std::string> FindFlaw(bool finiteness_only);
+  std::optional<std::string> FindFlaw(uint64_t poison, bool finiteness_only);
   void StudyOtherDraws();
   // Throws on damage, and returns the first mismatch.
   std::optional<std::string> Inspect(Candidate* candidate);
@@ -71,7 +77,9 @@ class Testbed {
   Watchdog& watchdog_;
   const uint64_t seed_;
   const bool exact_on_integers_;
+  const bool is_brief_;
   const double timeout_seconds_;
+  bool is_original_ = true;
   Draw draw_;
   std::vector<Operand> operands_;
   std::unique_ptr<Candidate> reference_;

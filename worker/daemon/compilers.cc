@@ -1,5 +1,7 @@
 #include "worker/daemon/compilers.h"
 
+#include <regex>
+
 #include "common/base/error.h"
 #include "common/base/hash.h"
 #include "common/base/stopwatch.h"
@@ -11,8 +13,9 @@ namespace {
 // Compilers leak.
 constexpr int kCompilesPerChild = 400;
 
-std::string Key(const v1::Module& module, const v1::DeviceProfile& target) {
-  return Hash(Hash(module.SerializeAsString()) + target.SerializeAsString());
+std::string Key(const v1::Module& module, const v1::DeviceProfile& target, bool with_assembly) {
+  return Hash(Hash(module.SerializeAsString()) + target.SerializeAsString()) +
+         (with_assembly ? "s" : "");
 }
 
 Compiled Failed(v1::Outcome outcome, const std::string& detail) {
@@ -29,18 +32,29 @@ void CheckRoom(const fs::path& scratch) {
   fs::remove(scratch / "room");
 }
 
+// Whether it points at a line or at a kernel, and not at a file that could not be written.
+bool BlamesTheSource(const v1::ChildReply::Rejected& rejected) {
+  static const std::regex kPlace(R"(\w:\d+:\d+: |\w\(\d+\): |has no kernel named)");
+  static const std::regex kHost("No space left|quota exceeded|Cannot allocate memory|Killed");
+  return rejected.over_limit() ||
+         (std::regex_search(rejected.log(), kPlace) && !std::regex_search(rejected.log(), kHost));
+}
+
 }  // namespace
 
 Compilers::Compilers(Scratch& scratch, int count, double timeout_seconds)
     : scratch_(scratch), timeout_seconds_(timeout_seconds), threads_(count) {}
 
 std::shared_ptr<const Compiled> Compilers::Compile(const v1::Module& module,
-                                                   const v1::DeviceProfile& target) {
-  std::shared_ptr<const Compiled> result = cache_.Get(Key(module, target), [&] {
+                                                   const v1::DeviceProfile& target,
+                                                   bool with_assembly) {
+  const std::string key = Key(module, target, with_assembly);
+  std::shared_ptr<const Compiled> result = cache_.Get(key, [&] {
     const Scratch::Pin tree = scratch_.Tree(module.source());
     v1::ChildRequest request;
     *request.mutable_compile()->mutable_module() = module;
     *request.mutable_compile()->mutable_target() = target;
+    request.mutable_compile()->set_assembly(with_assembly);
     request.mutable_compile()->set_root(tree->path());
     return threads_.Run([&] {
       const Stopwatch stopwatch;
@@ -52,13 +66,13 @@ std::shared_ptr<const Compiled> Compilers::Compile(const v1::Module& module,
   if (result->failed) {
     // A crash or a hang may not happen again.
     result = std::make_shared<Compiled>(*result);
-    Forget(module, target);
+    cache_.Drop(key);
   }
   return result;
 }
 
 void Compilers::Forget(const v1::Module& module, const v1::DeviceProfile& target) {
-  cache_.Drop(Key(module, target));
+  cache_.Drop(Key(module, target, false));
 }
 
 Answer Compilers::Ask(const v1::ChildRequest& request) {
@@ -81,7 +95,7 @@ Compiled Compilers::CompileInChild(const v1::ChildRequest& request) {
   Answer answer = Ask(request);
   // The disk may have been full a moment ago, or the child killed from outside.
   const bool may_be_the_host =
-      answer.reply ? !answer.reply->has_binary() && !answer.reply->rejected().over_limit()
+      answer.reply ? !answer.reply->has_binary() && !BlamesTheSource(answer.reply->rejected())
                    : answer.status.has_value();
   if (may_be_the_host) {
     CheckRoom(scratch_.children_directory());

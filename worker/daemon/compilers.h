@@ -19,7 +19,7 @@ struct Compiled {
   std::optional<v1::LeaseResult::Failed> failed;
   double seconds = 0;
 
-  size_t bytes() const { return binary.code().size(); }
+  size_t bytes() const { return binary.code().size() + binary.assembly().size(); }
 };
 
 // Compiler children, and a bounded cache of what they made. Processes, because hipRTC holds one
@@ -29,8 +29,8 @@ class Compilers {
   Compilers(Scratch& scratch, int count, double timeout_seconds);
 
   // Waits for the result. Throws if the host failed and not the module.
-  std::shared_ptr<const Compiled> Compile(const v1::Module& module,
-                                          const v1::DeviceProfile& target);
+  std::shared_ptr<const Compiled> Compile(const v1::Module& module, const v1::DeviceProfile& target,
+                                          bool with_assembly = false);
   // Frees the cache of a module that will not be wanted again.
   void Forget(const v1::Module& module, const v1::DeviceProfile& target);
 
@@ -40,7 +40,7 @@ class Compilers {
 
   Scratch& scratch_;
   const double timeout_seconds_;
-  Cache<Compiled> cache_{256, size_t{256} << 20};
+  Cache<Compiled> cache_{4096, size_t{256} << 20};
 
   // Guards `idle_`.
   std::mutex mutex_;

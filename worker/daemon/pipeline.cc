@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <future>
 
 #include "common/base/statistics.h"
 #include "common/data/elements.h"
 #include "common/device/limits.h"
+#include "common/program/steps.h"
 
 namespace tuner {
 namespace {
@@ -38,7 +40,7 @@ class Build {
  public:
   // Starts compiling, unless the program cannot fit whatever it compiles to.
   Build(const v1::Program& program, const v1::Problem& problem, const v1::DeviceProfile& target,
-        Compilers& compilers)
+        Compilers& compilers, bool with_assembly = false)
       : program_(program), target_(target) {
     const double bytes = DeviceBytes(problem.buffers()) + DeviceBytes(program.buffers());
     if (target.memory_bytes() > 0 && bytes > static_cast<double>(target.memory_bytes())) {
@@ -51,8 +53,9 @@ class Build {
     CheckLaunches();
     if (failed_) return;
     for (const v1::Module& module : program.modules()) {
-      pending_.push_back(
-          std::async(std::launch::async, [&] { return compilers.Compile(module, target); }));
+      pending_.push_back(std::async(std::launch::async, [&, with_assembly] {
+        return compilers.Compile(module, target, with_assembly);
+      }));
     }
   }
 
@@ -69,8 +72,8 @@ class Build {
     return failed_;
   }
 
-  void CopyBinaries(v1::ChildRequest::Run::Binaries& to) const {
-    for (const auto& module : modules_) *to.add_modules() = module->binary;
+  void CopyBinaries(google::protobuf::RepeatedPtrField<v1::Binary>& to) const {
+    for (const auto& module : modules_) *to.Add() = module->binary;
   }
 
   void Describe(v1::LeaseResult& result) const {
@@ -90,6 +93,7 @@ class Build {
     for (const auto* steps : {&program_.setup(), &program_.steps()}) {
       for (const v1::Step& step : *steps) {
         if (failed_) return;
+        if (!step.has_launch()) continue;
         const v1::Launch& launch = step.launch();
         if (const auto error = SignatureError(launch, KernelOf(launch))) {
           failed_ = MakeFailed(v1::OUTCOME_COMPILE_ERROR, *error);
@@ -101,9 +105,11 @@ class Build {
   }
 
   void Measure() {
+    if (std::ranges::none_of(program_.steps(), &v1::Step::has_launch)) return;
     v1::Resources& most = resources_.emplace();
     most.set_occupancy(1);
     for (const v1::Step& step : program_.steps()) {
+      if (!step.has_launch()) continue;
       const v1::CompiledKernel& kernel = KernelOf(step.launch());
       most.set_registers(std::max(most.registers(), kernel.registers()));
       most.set_spills(std::max(most.spills(), kernel.spills()));
@@ -143,7 +149,7 @@ v1::LeaseResult BuildAndRun(const v1::Lease& lease, const v1::DeviceProfile& tar
   std::vector<Build> builds;
   builds.reserve(lease.programs_size());
   for (const v1::Program& program : lease.programs()) {
-    builds.emplace_back(program, lease.problem(), target, compilers);
+    builds.emplace_back(program, lease.problem(), target, compilers, lease.compile().assembly());
   }
   std::vector<Scratch::Pin> data;
   if (station != nullptr) data = FetchData(lease, scratch);
@@ -155,17 +161,19 @@ v1::LeaseResult BuildAndRun(const v1::Lease& lease, const v1::DeviceProfile& tar
     *result.mutable_failed() = *failed;
     return result;
   }
-  reference.CopyBinaries(*run.mutable_reference());
+  reference.CopyBinaries(*run.mutable_reference()->mutable_modules());
   for (size_t entry = 0; entry < builds.size() && !result.has_failed(); ++entry) {
     if (const auto& failed = builds[entry].Finish()) {
       *result.mutable_failed() = *failed;
       result.mutable_failed()->set_entry(entry);
     }
-    builds[entry].CopyBinaries(*run.add_programs());
+    builds[entry].CopyBinaries(*run.add_programs()->mutable_modules());
   }
 
   if (!result.has_failed() && station == nullptr) {
-    result.mutable_passed();
+    auto& binaries = *result.mutable_passed()->mutable_binaries();
+    if (lease.compile().binaries() || lease.compile().assembly())
+      builds.at(0).CopyBinaries(binaries);
   } else if (!result.has_failed()) {
     *run.mutable_lease() = lease;
     run.set_blob_directory(scratch.blob_directory());
@@ -180,7 +188,7 @@ bool Contends(const v1::Lease& lease, const v1::LeaseResult& result) {
   if (!result.has_passed()) return result.has_declined();
   const auto& samples = result.passed().entries(0).samples_us();
   const double best_us = lease.trial().best_us();
-  return lease.patient() || best_us == 0 ||
+  return lease.patient() || best_us == 0 || samples.empty() ||
          Median({samples.begin(), samples.end()}) < 1.05 * best_us;
 }
 
@@ -195,9 +203,11 @@ v1::LeaseResult Perform(const v1::Lease& lease, const std::atomic<bool>& revoked
   v1::LeaseResult result = BuildAndRun(lease, target, revoked, scratch, compilers, station);
 
   // The module of the first timed step is the one that differs from candidate to candidate.
-  if (lease.has_trial() && !Contends(lease, result)) {
-    const v1::Program& program = lease.programs(0);
-    compilers.Forget(program.modules(static_cast<int>(program.steps(0).launch().module())), target);
+  const v1::Program& program = lease.programs(0);
+  const auto first = std::ranges::find_if(program.steps(), &v1::Step::has_launch);
+  if (lease.has_trial() && first != program.steps().end() && !HasManyModules(program) &&
+      !Contends(lease, result)) {
+    compilers.Forget(program.modules(static_cast<int>(first->launch().module())), target);
   }
   return result;
 }

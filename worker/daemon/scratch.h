@@ -6,7 +6,7 @@
 
 #include "common/base/files.h"
 #include "tuner/v1/program.pb.h"
-#include "worker/daemon/cache.h"
+#include "worker/cache.h"
 #include "worker/daemon/confinement.h"
 
 namespace tuner {

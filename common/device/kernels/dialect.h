@@ -33,7 +33,7 @@ typedef unsigned int uint;
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #endif
 
-#ifdef __CUDACC_RTC__
+#if defined(__CUDACC_RTC__) || defined(__NVCC__)
 
 #define __shfl(...) __shfl_sync(0xffffffffu, __VA_ARGS__)
 #define __shfl_up(...) __shfl_up_sync(0xffffffffu, __VA_ARGS__)

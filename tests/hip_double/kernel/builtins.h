@@ -32,6 +32,7 @@ typedef unsigned long long uint64_t;
 extern "C" {
 hip_double::Context hip_double_context;
 extern const char hip_double_arch[] = HIP_DOUBLE_ARCH;
+extern const char hip_double_lanes[HIP_DOUBLE_WAVE] = {};
 alignas(256) char hip_double_dynamic_shared[160 << 10];
 int printf(const char*, ...);
 }

@@ -1,6 +1,9 @@
 #include "client/formats/npy.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "client/formats/text.h"
@@ -80,7 +83,7 @@ v1::DataType StoredType(std::string_view dtype, v1::DataType wanted) {
     const auto type = static_cast<v1::DataType>(number);
     if (Name(type) == fmt::format("{}{}", dtype[0], bytes * 8)) return type;
   }
-  throw InputError("its dtype, \"{}\", is not a type that an argument can have", dtype);
+  throw InputError("its dtype, \"{}\", is not one of plain reals, integers or booleans", dtype);
 }
 
 std::string ToCOrder(std::string_view data, const std::vector<uint64_t>& shape, size_t width) {
@@ -97,23 +100,24 @@ std::string ToCOrder(std::string_view data, const std::vector<uint64_t>& shape, 
   return ordered;
 }
 
+std::string Convert(std::string_view bytes, v1::DataType from, v1::DataType to) {
+  std::string converted;
+  for (size_t index = 0; index < bytes.size() / SizeOf(from); ++index) {
+    converted += EncodeElement(to, DecodeElement(from, bytes, index));
+  }
+  return converted;
+}
+
 }  // namespace
 
-std::string DecodeNpy(std::string_view file, v1::DataType type) {
+Array DecodeArray(std::string_view file, v1::DataType wanted) {
   const Header header = TakeHeader(file);
-  const v1::DataType stored = StoredType(header.dtype, type);
-  const bool needs_rounding = stored == v1::DATA_TYPE_F32 && type == v1::DATA_TYPE_BF16;
-  if (stored != type && !needs_rounding) {
-    throw InputError("it holds {}, but the argument is {}; convert it with astype", Name(stored),
-                     Name(type));
-  }
-
+  const v1::DataType stored = StoredType(header.dtype, wanted);
   const size_t width = SizeOf(stored);
   uint64_t bytes = width;
   for (const uint64_t extent : header.shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) throw InputError("its shape is damaged");
   }
-  if (bytes == 0) throw InputError("it has no elements");
   if (bytes != file.size()) {
     throw InputError("it is {}: its shape needs {} bytes of data, and it has {}",
                      bytes > file.size() ? "cut short" : "too long", bytes, file.size());
@@ -123,13 +127,46 @@ std::string DecodeNpy(std::string_view file, v1::DataType type) {
   if (header.byte_order == '>') {
     for (size_t at = 0; at < bytes; at += width) std::reverse(&data[at], &data[at] + width);
   }
-  if (!needs_rounding) return data;
-
-  std::string rounded;
-  for (size_t index = 0; index < bytes / width; ++index) {
-    rounded += EncodeElement(type, DecodeElement(stored, data, index));
+  std::vector<int64_t> shape(header.shape.begin(), header.shape.end());
+  if (stored == v1::DATA_TYPE_F32 && wanted == v1::DATA_TYPE_BF16) {
+    return {wanted, std::move(shape), Convert(data, stored, wanted)};
   }
-  return rounded;
+  return {stored, std::move(shape), std::move(data)};
+}
+
+std::string EncodeArray(const Array& array) {
+  if (array.type == v1::DATA_TYPE_BF16) {
+    return EncodeArray(
+        {v1::DATA_TYPE_F32, array.shape, Convert(array.bytes, array.type, v1::DATA_TYPE_F32)});
+  }
+  const size_t width = SizeOf(array.type);
+  std::string dictionary = fmt::format(
+      "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", width == 1 ? '|' : '<',
+      Name(array.type)[0], width, fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
+  // NumPy starts the data at a multiple of 64 bytes.
+  const std::string start = std::string(kMagic) + '\1' + '\0';
+  while ((start.size() + sizeof(uint16_t) + dictionary.size() + 1) % 64 != 0) dictionary += ' ';
+  dictionary += '\n';
+  return start + BytesOf(static_cast<uint16_t>(dictionary.size())) + dictionary + array.bytes;
+}
+
+std::string NumpyName(v1::DataType type) {
+  if (type == v1::DATA_TYPE_BOOL) return "bool";
+  const char* kind = type == v1::DATA_TYPE_BF16 ? "bfloat"
+                     : IsReal(type)             ? "float"
+                     : Name(type)[0] == 'u'     ? "uint"
+                                                : "int";
+  return fmt::format("{}{}", kind, 8 * SizeOf(type));
+}
+
+std::string DecodeNpy(std::string_view file, v1::DataType type) {
+  Array array = DecodeArray(file, type);
+  if (array.type != type) {
+    throw InputError("it holds {}, but the argument is {}; convert it with astype",
+                     Name(array.type), Name(type));
+  }
+  if (array.bytes.empty()) throw InputError("it has no elements");
+  return std::move(array.bytes);
 }
 
 }  // namespace tuner

@@ -13,8 +13,9 @@ namespace {
 
 v1::DeviceProfile TargetIn(const Fleet& fleet, const v1::JobSpec& job, const std::string& name) {
   if (name.empty()) {
+    const Demands demands(job);
     const auto device =
-        fleet.BestDevice([&](const v1::DeviceInfo& info) { return Suits(job, info); });
+        fleet.BestDevice([&](const v1::DeviceInfo& info) { return demands.AreMetBy(info); });
     if (!device)
       throw InputError("no worker has a device that runs this job; name a chip with --target");
     return device->profile();

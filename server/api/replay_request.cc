@@ -2,22 +2,8 @@
 
 #include "server/jobs/lineage.h"
 #include "server/search/replay.h"
-#include "server/tasks/formulas.h"
 
 namespace tuner {
-namespace {
-
-History ToHistory(const v1::RecordedSpace& space) {
-  History history{.parameters = {space.parameters().begin(), space.parameters().end()}};
-  for (const v1::RecordedSpace::Row& row : space.rows()) {
-    auto& [values, time] = history.records.emplace_back();
-    for (const v1::Scalar& value : row.values()) values.push_back(ToValue(value));
-    if (row.has_time()) time = row.time();
-  }
-  return history;
-}
-
-}  // namespace
 
 v1::ReplayResponse ReplaySpace(const v1::ReplayRequest& request,
                                const std::function<bool()>& cancelled) {

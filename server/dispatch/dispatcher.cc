@@ -3,10 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <random>
+#include <cmath>
 
 #include "common/base/version.h"
 #include "common/data/names.h"
+#include "server/jobs/abridge.h"
 #include "server/jobs/limits.h"
 #include "server/jobs/placement.h"
 
@@ -17,10 +18,6 @@ namespace {
 constexpr double kSilenceSeconds = 10;
 // How long a job that has lost its workers waits before saying so. They may only be restarting.
 constexpr double kGraceSeconds = 4;
-// The longest that binding or feeding goes on while results wait.
-constexpr double kSliceSeconds = 0.02;
-// Looking for unwanted leases visits them all, so a larger fleet does it less often.
-constexpr double kRevokingSecondsAWorker = 0.0005;
 
 // A result that does not answer its ticket would be read out of bounds.
 bool IsWellFormed(const v1::Ticket& ticket, const v1::LeaseResult& result) {
@@ -30,7 +27,8 @@ bool IsWellFormed(const v1::Ticket& ticket, const v1::LeaseResult& result) {
   }
   const auto is_timed = [](const v1::LeaseResult::Passed::Entry& entry) {
     const auto is_time = [](double us) { return us > 0 && std::isfinite(us); };
-    return !entry.samples_us().empty() && std::ranges::all_of(entry.samples_us(), is_time);
+    return !entry.unsupported().empty() ||
+           (!entry.samples_us().empty() && std::ranges::all_of(entry.samples_us(), is_time));
   };
   return result.has_declined() || (result.passed().entries_size() == ticket.points_size() &&
                                    std::ranges::all_of(result.passed().entries(), is_timed));
@@ -39,10 +37,7 @@ bool IsWellFormed(const v1::Ticket& ticket, const v1::LeaseResult& result) {
 }  // namespace
 
 Dispatcher::Dispatcher(Store& store, BlobStore& blobs, std::function<void()> job_ended)
-    : store_(store),
-      blobs_(blobs),
-      job_ended_(std::move(job_ended)),
-      next_lease_(uint64_t{std::random_device()()} << 32) {
+    : store_(store), blobs_(blobs), job_ended_(std::move(job_ended)) {
   for (const uint64_t id : store.RunningJobs()) {
     Activate(id);
     // Not whichever worker is first back, so that finished results find their tasks.
@@ -65,11 +60,12 @@ void Dispatcher::Activate(uint64_t job) {
 uint64_t Dispatcher::Submit(v1::JobSpec resolved) {
   CheckRoom();
   if (resolved.options().each_model()) {
-    const auto suits = [&](const v1::DeviceInfo& device) { return Suits(resolved, device); };
+    const Demands demands(resolved);
+    const auto suits = [&](const v1::DeviceInfo& device) { return demands.AreMetBy(device); };
     const std::vector<v1::DeviceInfo> kinds = fleet_.Kinds(suits);
     if (kinds.empty()) {
       throw InputError("tuning for each model needs a worker with {}; {}",
-                       DescribeNeed(resolved, nullptr), fleet_.ExplainLack(suits));
+                       demands.Describe(nullptr), fleet_.ExplainLack(suits));
     }
     CopyWorkForEach(resolved, kinds);
   }
@@ -84,6 +80,12 @@ uint64_t Dispatcher::Submit(v1::JobSpec resolved) {
 v1::JobStatus Dispatcher::Status(uint64_t job) {
   const auto active = jobs_.find(job);
   return active != jobs_.end() ? active->second.job->status() : store_.LoadJob(job);
+}
+
+v1::JobStatus Dispatcher::Glance(uint64_t job) {
+  const auto active = jobs_.find(job);
+  const bool is_running = active != jobs_.end() && active->second.job->is_running();
+  return is_running ? Abridge(active->second.job->status()) : Status(job);
 }
 
 void Dispatcher::SetState(uint64_t job, v1::State state) {
@@ -108,8 +110,8 @@ void Dispatcher::PauseAll() {
 }
 
 void Dispatcher::Compile(v1::Lease lease, std::function<void(const v1::LeaseResult&)> done) {
-  errands_.push_back(std::make_shared<Errand>(Errand{std::move(lease), std::move(done)}));
-  FeedAll();
+  feeder_.Queue(std::make_shared<Errand>(Errand{std::move(lease), std::move(done)}));
+  feeder_.FeedAll();
 }
 
 void Dispatcher::Receive(const std::shared_ptr<WorkerLink>& link,
@@ -124,7 +126,7 @@ void Dispatcher::Receive(const std::shared_ptr<WorkerLink>& link,
   }
   if (!message.has_result()) return;
   ReceiveResult(worker->second, message.result());
-  Feed(worker->second);
+  feeder_.Feed(worker->second);
   RetireEndedJobs();
 }
 
@@ -142,12 +144,7 @@ void Dispatcher::ReceivePresence(const std::shared_ptr<WorkerLink>& link,
     spdlog::info("worker {} connected, with {} devices", status.name(), status.devices_size());
     AdvanceJobs();
   }
-  Feed(worker);
-}
-
-Dispatcher::ActiveJob* Dispatcher::Find(const v1::Ticket& ticket) {
-  const auto found = jobs_.find(ticket.job());
-  return found == jobs_.end() ? nullptr : &found->second;
+  feeder_.Feed(worker);
 }
 
 void Dispatcher::Release(ConnectedWorker& worker, const Granted& granted,
@@ -156,7 +153,7 @@ void Dispatcher::Release(ConnectedWorker& worker, const Granted& granted,
   --load.leases;
   if (granted.revoked) return;
   const v1::WorkerStatus& status = worker.presence.status();
-  if (ActiveJob* active = Find(granted.ticket)) {
+  if (ActiveJob* active = Find(jobs_, granted.ticket)) {
     --active->leases;
     active->share.Settle(granted.charged, result.device_seconds() +
                                               result.compile_seconds() * status.devices_size() /
@@ -173,7 +170,7 @@ void Dispatcher::Release(ConnectedWorker& worker, const Granted& granted,
 
 void Dispatcher::ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result) {
   v1::Ticket ticket;
-  ActiveJob* active = ticket.ParseFromString(result.ticket()) ? Find(ticket) : nullptr;
+  ActiveJob* active = ticket.ParseFromString(result.ticket()) ? Find(jobs_, ticket) : nullptr;
   if (active != nullptr && active->is_binding()) {
     early_results_.emplace_back(worker.link, result);
     return;
@@ -204,8 +201,9 @@ void Dispatcher::Disconnect(const WorkerLink* link) {
                gone.mapped().leases.size());
   for (const auto& [id, granted] : gone.mapped().leases) {
     if (granted.errand) {
-      errands_.push_back(granted.errand);
-    } else if (ActiveJob* active = Find(granted.ticket); active != nullptr && !granted.revoked) {
+      feeder_.Queue(granted.errand);
+    } else if (ActiveJob* active = Find(jobs_, granted.ticket);
+               active != nullptr && !granted.revoked) {
       --active->leases;
       active->share.Refund(granted.charged);
       if (granted.started) {
@@ -230,14 +228,7 @@ bool Dispatcher::Tick() {
     link->Close(WorkerLink::Ending::kSilent, "the worker fell silent");
     Disconnect(link.get());
   }
-  std::erase_if(errands_, [&](const std::shared_ptr<Errand>& errand) {
-    if (fleet_.Compiles(errand->lease.compile().target())) return false;
-    v1::LeaseResult result;
-    result.mutable_declined()->set_reason("the worker that could compile it has gone");
-    errand->done(result);
-    return true;
-  });
-  fed_seconds_ = 0;
+  feeder_.DeclineOrphanedErrands();
   AdvanceJobs();
   const bool is_binding = BindJobs();
   for (const auto& [link, result] : std::exchange(early_results_, {})) {
@@ -245,10 +236,8 @@ bool Dispatcher::Tick() {
     const auto worker = fleet_.workers().find(link.get());
     if (worker != fleet_.workers().end()) ReceiveResult(worker->second, result);
   }
-  if (since_revoking_.seconds() > kRevokingSecondsAWorker * fleet_.workers().size()) {
-    RevokeUnwanted();
-  }
-  const bool is_feeding = FeedAll();
+  const bool is_feeding = feeder_.Tick();
+  std::erase_if(lingering_, [](const std::unique_ptr<Job>& job) { return !job->is_busy(); });
   RetireEndedJobs();
   return is_binding || is_feeding;
 }
@@ -259,18 +248,51 @@ void Dispatcher::AdvanceJobs() {
     if (!job.is_running()) continue;
     const auto accepts = [&](const v1::DeviceInfo& device) { return job.Accepts(device); };
     const bool has_worker = fleet_.HasDevice(accepts);
-    job.Advance(active.leases > 0);
+    job.Advance(active.leases > 0, fleet_.CountDevices(accepts));
     active.suspects.Review(job);
     if (!job.is_running()) continue;
-    if (has_worker) {
-      active.served.emplace();
-      job.set_waiting_for("");
-    } else if (!active.served || active.served->seconds() > kGraceSeconds) {
-      job.set_waiting_for(
-          fmt::format("a worker with {}; {}", job.Needs(), fleet_.ExplainLack(accepts)));
+    if (!has_worker) {
+      Wait(active);
+      continue;
     }
-    if (!active.device && has_worker) active.device = ChooseDevice(job);
+    active.served.emplace();
+    job.set_waiting_for("");
+    if (!active.device) active.device = ChooseDevice(job);
   }
+}
+
+void Dispatcher::Wait(ActiveJob& active) {
+  Job& job = *active.job;
+  const double waited = active.served.value_or(active.loaded).seconds();
+  const double patience = job.status().options().wait_seconds();
+  const bool gives_up = patience > 0 && waited > patience;
+  if (active.served && waited <= kGraceSeconds && !gives_up) return;
+  if (auto heir = WithLibraries(active)) {
+    active = {.job = std::make_unique<Job>(store_, blobs_, job.status().id()),
+              .device = std::move(heir)};
+    return;
+  }
+  const auto accepts = [&](const v1::DeviceInfo& device) { return job.Accepts(device); };
+  job.set_waiting_for(
+      fmt::format("a worker with {}; {}", job.Needs(), fleet_.ExplainLack(accepts)));
+  if (gives_up) {
+    job.Stop(v1::STATE_FAILED,
+             fmt::format("it waited {} s for {}", patience, job.status().waiting_for()));
+  }
+}
+
+// Its workers may have come back with libraries, as after an upgrade, and so as another kind.
+std::optional<v1::DeviceInfo> Dispatcher::WithLibraries(const ActiveJob& active) const {
+  const auto& former = active.device;
+  if (!former || !former->libraries().empty() || active.leases > 0 || active.job->is_busy() ||
+      active.job->status().options().each_model()) {
+    return std::nullopt;
+  }
+  const auto is_heir = [&](const v1::DeviceInfo& device) {
+    return !device.libraries().empty() &&
+           KindOf(device.profile(), device.toolchain(), {}) == former->kind();
+  };
+  return fleet_.HasDevice(is_heir) ? fleet_.BestDevice(is_heir) : std::nullopt;
 }
 
 bool Dispatcher::BindJobs() {
@@ -297,125 +319,19 @@ std::optional<v1::DeviceInfo> Dispatcher::ChooseDevice(const Job& job) const {
               : fleet_.BestDevice([&](const v1::DeviceInfo& info) { return job.Accepts(info); });
 }
 
-void Dispatcher::RevokeUnwanted() {
-  since_revoking_ = {};
-  for (auto& [link, worker] : fleet_.workers()) {
-    for (auto& [id, granted] : worker.leases) {
-      if (granted.errand || granted.revoked) continue;
-      ActiveJob* active = Find(granted.ticket);
-      if (active != nullptr && active->job->Wants(granted.ticket)) continue;
-      if (active != nullptr) --active->leases;
-      granted.revoked = true;
-      v1::ServerMessage message;
-      message.set_revoke(id);
-      worker.link->Send(std::move(message));
-    }
-  }
-}
-
 void Dispatcher::RetireEndedJobs() {
   const auto has_ended = [](const auto& entry) { return !entry.second.job->is_running(); };
   if (std::ranges::none_of(jobs_, has_ended)) return;
-  RevokeUnwanted();
-  std::erase_if(jobs_, has_ended);
-  job_ended_();
-}
-
-bool Dispatcher::FeedAll() {
-  if (jobs_.empty() && errands_.empty()) return false;
-  // A lease each in turn, the idlest first, so that a small job spreads over the fleet.
-  std::multimap<size_t, ConnectedWorker*> hungry;
-  for (auto& [link, worker] : fleet_.workers()) {
-    if (worker.has_room()) hungry.emplace(worker.leases.size(), &worker);
-  }
-  Unwanted unwanted;
-  for (const Stopwatch feeding; !hungry.empty();) {
-    if (feeding.seconds() > kSliceSeconds) return true;
-    ConnectedWorker& worker = *hungry.extract(hungry.begin()).mapped();
-    if (GrantErrand(worker) || GrantTrial(worker, unwanted)) {
-      hungry.emplace(worker.leases.size(), &worker);
-    }
-  }
-  return false;
-}
-
-// A policy can be slow to choose. Past one slice between ticks, feeding is left to the next tick.
-void Dispatcher::Feed(ConnectedWorker& worker) {
-  const Stopwatch feeding;
-  Unwanted unwanted;
-  while (fed_seconds_ + feeding.seconds() < kSliceSeconds &&
-         (GrantErrand(worker) || GrantTrial(worker, unwanted))) {
-  }
-  fed_seconds_ += feeding.seconds();
-}
-
-bool Dispatcher::GrantErrand(ConnectedWorker& worker) {
-  if (!worker.has_room()) return false;
-  const auto errand = std::ranges::find_if(
-      errands_, [&](const auto& next) { return worker.Compiles(next->lease.compile().target()); });
-  if (errand == errands_.end()) return false;
-  Grant(worker, (*errand)->lease, {.errand = *errand});
-  errands_.erase(errand);
-  return true;
-}
-
-// The first in line among the jobs with work for one of `devices`, and the first such device.
-std::pair<Dispatcher::ActiveJob*, const v1::DeviceInfo*> Dispatcher::Match(
-    std::span<const v1::DeviceInfo* const> devices) {
-  const auto rank = [](const ActiveJob& active) {
-    return std::pair(-int64_t{active.job->status().options().priority()}, active.share.used());
-  };
-  std::pair<ActiveJob*, const v1::DeviceInfo*> match;
-  for (auto& [id, active] : jobs_) {
-    if (active.suspects.holds_job() || (match.first && rank(active) >= rank(*match.first)))
+  feeder_.RevokeUnwanted();
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    if (!has_ended(*next)) {
+      ++next;
       continue;
-    const auto device = std::ranges::find_if(devices, [&job = *active.job](const auto* info) {
-      return job.HasWork(info->kind()) && job.Accepts(*info);
-    });
-    if (device != devices.end()) match = {&active, *device};
-  }
-  return match;
-}
-
-bool Dispatcher::GrantTrial(ConnectedWorker& worker, Unwanted& unwanted) {
-  if (!worker.has_room()) return false;
-  std::vector<const v1::DeviceInfo*> devices;
-  for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
-    const v1::DeviceInfo& info = device.info();
-    if (IsUsable(device) && !unwanted.contains({info.kind(), info.id()}) &&
-        worker.loads[info.id()].rests_until <= Clock::now()) {
-      devices.push_back(&info);
     }
+    if (next->second.job->is_busy()) lingering_.push_back(std::move(next->second.job));
+    next = jobs_.erase(next);
   }
-  std::ranges::stable_sort(devices, {},
-                           [&](const auto* device) { return worker.loads[device->id()].leases; });
-
-  while (!devices.empty()) {
-    const auto [active, device] = Match(devices);
-    if (active == nullptr) break;
-    std::optional<Offer> offer = active->job->Next(device->kind());
-    if (!offer) continue;
-    const std::string& id = device->id();
-    ++active->leases;
-    ++worker.loads[id].leases;
-    const double charged = active->share.Charge(pace_);
-    offer->lease.set_suspect(active->suspects.Contains(offer->ticket));
-    offer->lease.set_device(id);
-    offer->lease.set_ticket(offer->ticket.SerializeAsString());
-    Grant(worker, std::move(offer->lease),
-          {.ticket = std::move(offer->ticket), .device = id, .charged = charged});
-    return true;
-  }
-  for (const v1::DeviceInfo* device : devices) unwanted.emplace(device->kind(), device->id());
-  return false;
-}
-
-void Dispatcher::Grant(ConnectedWorker& worker, v1::Lease lease, Granted granted) {
-  lease.set_id(++next_lease_);
-  worker.leases.emplace(lease.id(), std::move(granted));
-  v1::ServerMessage message;
-  *message.mutable_lease() = std::move(lease);
-  worker.link->Send(std::move(message));
+  job_ended_();
 }
 
 void Dispatcher::Commit() {

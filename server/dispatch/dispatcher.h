@@ -1,24 +1,18 @@
 #pragma once
 
-#include <deque>
 #include <functional>
-#include <map>
 #include <memory>
-#include <set>
-#include <span>
-#include <string>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "common/base/stopwatch.h"
-#include "server/dispatch/fleet.h"
-#include "server/dispatch/share.h"
-#include "server/dispatch/suspects.h"
-#include "server/jobs/job.h"
+#include "server/dispatch/feeder.h"
 
 namespace tuner {
 
-// Matches running jobs with connected workers. For one thread, which calls Tick several times a
-// second and Commit after each batch of other calls.
+// Keeps the running jobs and the connected workers, and gives each result to its job. For one
+// thread, which calls Tick several times a second and Commit after each batch of other calls.
 class Dispatcher {
  public:
   // Takes up the jobs that were running when the store was last open. `job_ended` is called when
@@ -30,6 +24,8 @@ class Dispatcher {
   // Throws InputError past a limit, or if it tunes for each model and the workers have none.
   uint64_t Submit(v1::JobSpec resolved);
   v1::JobStatus Status(uint64_t job);
+  // The same, but abridged while a large job runs: for those who ask several times a second.
+  v1::JobStatus Glance(uint64_t job);
   // Throws InputError for a change that makes no sense.
   void SetState(uint64_t job, v1::State state);
   void PauseAll();
@@ -47,60 +43,34 @@ class Dispatcher {
   void Commit();
 
  private:
-  struct ActiveJob {
-    bool is_binding() const { return device && job->is_running() && !job->is_bound(); }
-
-    std::unique_ptr<Job> job;
-    // What it is bound to, or being bound to.
-    std::optional<v1::DeviceInfo> device;
-    int leases = 0;
-    Share share;
-    Suspects suspects;
-    // When it last had a worker.
-    std::optional<Stopwatch> served;
-  };
-
-  // The kinds and ids of devices for which no job has work.
-  using Unwanted = std::set<std::pair<std::string_view, std::string_view>>;
-
   void CheckRoom() const;
   void Activate(uint64_t job);
   void ReceivePresence(const std::shared_ptr<WorkerLink>& link, const v1::Presence& presence);
   void ReceiveResult(ConnectedWorker& worker, const v1::LeaseResult& result);
   void Release(ConnectedWorker& worker, const Granted& granted, const v1::LeaseResult& result);
-  ActiveJob* Find(const v1::Ticket& ticket);
 
   void AdvanceJobs();
-  // These two return true if they stopped for lack of time.
+  // For a job that has no worker.
+  void Wait(ActiveJob& active);
+  std::optional<v1::DeviceInfo> WithLibraries(const ActiveJob& active) const;
+  // Returns true if it stopped for lack of time.
   bool BindJobs();
-  bool FeedAll();
   std::optional<v1::DeviceInfo> ChooseDevice(const Job& job) const;
-  void RevokeUnwanted();
   void RetireEndedJobs();
-  void Feed(ConnectedWorker& worker);
-  bool GrantErrand(ConnectedWorker& worker);
-  bool GrantTrial(ConnectedWorker& worker, Unwanted& unwanted);
-  std::pair<ActiveJob*, const v1::DeviceInfo*> Match(
-      std::span<const v1::DeviceInfo* const> devices);
-  void Grant(ConnectedWorker& worker, v1::Lease lease, Granted granted);
 
   Store& store_;
   BlobStore& blobs_;
   const std::function<void()> job_ended_;
 
   Fleet fleet_;
-  std::map<uint64_t, ActiveJob> jobs_;
-  std::deque<std::shared_ptr<Errand>> errands_;
+  ActiveJobs jobs_;
+  Feeder feeder_{fleet_, jobs_};
+  // Ended, but with a thread still at work, which nobody should wait for.
+  std::vector<std::unique_ptr<Job>> lingering_;
   std::vector<std::pair<std::shared_ptr<WorkerLink>, uint64_t>> unacknowledged_;
   // For jobs that are still being bound, as after a restart.
   std::vector<std::pair<std::shared_ptr<WorkerLink>, v1::LeaseResult>> early_results_;
-  uint64_t next_lease_;
-  // The most that any job has used.
-  double pace_ = 0;
   Stopwatch since_tick_;
-  Stopwatch since_revoking_;
-  // Spent in Feed since the last tick.
-  double fed_seconds_ = 0;
 };
 
 }  // namespace tuner

@@ -21,6 +21,27 @@ bool ConnectedWorker::Compiles(const v1::DeviceProfile& target) const {
   });
 }
 
+bool ConnectedWorker::Performs(const v1::Lease& compile) const {
+  const v1::DeviceProfile& target = compile.compile().target();
+  const auto is_offline = [](const v1::Program& program) {
+    return std::ranges::any_of(program.modules(), [](auto& one) { return one.source().offline(); });
+  };
+  // Only devices say whether there is a hipcc or an nvcc. A worker with none finds out by trying.
+  const auto lacks_compiler = [&](const v1::WorkerStatus::Device& device) {
+    return device.info().profile().backend() == target.backend() &&
+           device.info().offline_compiler().empty();
+  };
+  return Compiles(target) && (std::ranges::none_of(compile.programs(), is_offline) ||
+                              std::ranges::none_of(presence.status().devices(), lacks_compiler));
+}
+
+std::string KindOf(const v1::DeviceProfile& profile, const std::string& toolchain,
+                   const google::protobuf::RepeatedPtrField<v1::Library>& libraries) {
+  std::string facts = profile.SerializeAsString() + toolchain;
+  for (const v1::Library& library : libraries) facts += library.SerializeAsString();
+  return Hash(facts).substr(0, 16);
+}
+
 ConnectedWorker& Fleet::Update(const std::shared_ptr<WorkerLink>& link,
                                const v1::Presence& presence) {
   ConnectedWorker& worker = workers_[link.get()];
@@ -42,8 +63,8 @@ ConnectedWorker& Fleet::Update(const std::shared_ptr<WorkerLink>& link,
   worker.presence = presence;
   for (v1::WorkerStatus::Device& device : *worker.presence.mutable_status()->mutable_devices()) {
     v1::DeviceInfo& info = *device.mutable_info();
-    info.set_kind(Hash(info.profile().SerializeAsString() + info.toolchain()).substr(0, 16));
-    groups_[{info.kind(), info.id()}][&worker] = &device;
+    info.set_kind(KindOf(info.profile(), info.toolchain(), info.libraries()));
+    groups_[GroupOf(info)][&worker] = &device;
   }
   return worker;
 }
@@ -56,7 +77,7 @@ Fleet::Workers::node_type Fleet::Remove(const WorkerLink* link) {
 
 void Fleet::Unlist(const ConnectedWorker& worker) {
   for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
-    const std::pair key(device.info().kind(), device.info().id());
+    const Group key = GroupOf(device.info());
     groups_[key].erase(&worker);
     if (groups_[key].empty()) groups_.erase(key);
   }
@@ -70,9 +91,17 @@ bool Fleet::HasDevice(const Wanted& wanted) const {
   });
 }
 
+size_t Fleet::CountDevices(const Wanted& wanted) const {
+  size_t count = 0;
+  for (const auto& [group, members] : groups_) {
+    if (wanted(members.begin()->second->info())) count += members.size();
+  }
+  return count;
+}
+
 std::optional<v1::DeviceInfo> Fleet::BestDevice(const Wanted& wanted) const {
   std::optional<v1::DeviceInfo> best;
-  std::tuple<bool, bool, int, uint32_t> best_rank;
+  std::tuple<bool, bool, int, uint32_t, int> best_rank;
   std::map<std::string, int> cards;
   for (const auto& [link, worker] : workers_) {
     for (const v1::WorkerStatus::Device& device : worker.presence.status().devices()) {
@@ -80,7 +109,7 @@ std::optional<v1::DeviceInfo> Fleet::BestDevice(const Wanted& wanted) const {
       if (!IsUsable(device) || worker.presence.capacity() == 0 || !wanted(info)) continue;
       const v1::DeviceProfile& profile = info.profile();
       const std::tuple rank(!profile.is_cpu(), profile.backend() != v1::BACKEND_OPENCL,
-                            ++cards[info.kind()], profile.compute_units());
+                            ++cards[info.kind()], profile.compute_units(), info.libraries_size());
       if (!best || rank > best_rank) std::tie(best, best_rank) = std::pair(info, rank);
     }
   }

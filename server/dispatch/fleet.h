@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 
 #include "common/base/stopwatch.h"
 #include "tuner/v1/records.pb.h"
@@ -49,6 +50,8 @@ struct ConnectedWorker {
 
   // Whether it can compile for that target.
   bool Compiles(const v1::DeviceProfile& target) const;
+  // Whether it has all that a Compile lease needs.
+  bool Performs(const v1::Lease& compile) const;
   bool has_room() const { return leases.size() < presence.capacity(); }
 
   std::shared_ptr<WorkerLink> link;
@@ -66,10 +69,19 @@ inline bool IsUsable(const v1::WorkerStatus::Device& device) {
   return device.broken().empty() && device.occupied().empty();
 }
 
+// As DeviceInfo.kind.
+std::string KindOf(const v1::DeviceProfile& profile, const std::string& toolchain,
+                   const google::protobuf::RepeatedPtrField<v1::Library>& libraries);
+
 // The workers that are connected now.
 class Fleet {
  public:
-  // It may look only at what a device's kind and id determine.
+  // A job wants all the devices of a group or none, and groups are few.
+  using Group = std::tuple<std::string, std::string, std::string, bool>;
+  static Group GroupOf(const v1::DeviceInfo& device) {
+    return {device.kind(), device.id(), device.offline_compiler(), device.runs_commands()};
+  }
+  // It may look only at what a device's group determines.
   using Wanted = std::function<bool(const v1::DeviceInfo&)>;
 
   using Workers = std::map<const WorkerLink*, ConnectedWorker>;
@@ -82,6 +94,8 @@ class Fleet {
   Workers::node_type Remove(const WorkerLink* link);
 
   bool HasDevice(const Wanted& wanted) const;
+  // Usable or not.
+  size_t CountDevices(const Wanted& wanted) const;
   // The one that users would expect: a GPU before a CPU, its own back end before OpenCL, and the
   // model of which there are most, or else the larger.
   std::optional<v1::DeviceInfo> BestDevice(const Wanted& wanted) const;
@@ -97,10 +111,7 @@ class Fleet {
   void Unlist(const ConnectedWorker& worker);
 
   Workers workers_;
-  // The devices by kind and id. A job wants all of a group or none, and groups are few.
-  std::map<std::pair<std::string, std::string>,
-           std::map<const ConnectedWorker*, const v1::WorkerStatus::Device*>>
-      groups_;
+  std::map<Group, std::map<const ConnectedWorker*, const v1::WorkerStatus::Device*>> groups_;
 };
 
 }  // namespace tuner

@@ -4,36 +4,33 @@
 
 namespace tuner {
 
-void Agenda::Add(TaskRun& task, const std::string& kind) {
-  entries_.emplace(&task, Entry{.order = entries_.size(), .lane = lanes_[kind]});
-  Update(task);
+void Agenda::Add(int position, TaskRun& task, const std::string& kind, int turn) {
+  entries_.emplace(position, Entry{.task = task, .lane = lanes_[kind], .turn = turn});
 }
 
-void Agenda::Update(TaskRun& task) {
-  Entry& entry = entries_.at(&task);
+void Agenda::Update(int position) {
+  Entry& entry = entries_.at(position);
+  const TaskRun& task = entry.task;
   Lane& lane = entry.lane;
-  if (entry.gain) lane.gaining.erase({-*entry.gain, entry.order});
+  if (entry.gain) lane.gaining.erase({entry.turn, -*entry.gain, position});
   entry.gain = task.Gain();
-  if (entry.gain) lane.gaining.emplace(std::pair(-*entry.gain, entry.order), &task);
+  if (entry.gain) lane.gaining.emplace(entry.turn, -*entry.gain, position);
 
-  lane.owing.erase(entry.order);
-  if (task.Owes()) lane.owing.emplace(entry.order, &task);
+  lane.owing.erase(position);
+  if (task.Owes()) lane.owing.insert(position);
 
-  const int started = task.is_running() - std::exchange(entry.running, task.is_running());
-  lane.running += started;
-  running_ += started;
   spent_ += task.spent() - std::exchange(entry.spent, task.spent());
   pending_ += task.pending() - std::exchange(entry.pending, task.pending());
 }
 
-TaskRun* Agenda::Owing(const std::string& kind) const {
+std::optional<int> Agenda::Owing(const std::string& kind) const {
   const auto& owing = LaneOf(kind).owing;
-  return owing.empty() ? nullptr : owing.begin()->second;
+  return owing.empty() ? std::nullopt : std::optional(*owing.begin());
 }
 
-TaskRun* Agenda::MostPromising(const std::string& kind) const {
+std::optional<int> Agenda::MostPromising(const std::string& kind) const {
   const auto& gaining = LaneOf(kind).gaining;
-  return gaining.empty() ? nullptr : gaining.begin()->second;
+  return gaining.empty() ? std::nullopt : std::optional(std::get<2>(*gaining.begin()));
 }
 
 size_t Agenda::searching() const {
@@ -42,12 +39,12 @@ size_t Agenda::searching() const {
   return count;
 }
 
-TaskRun& Agenda::LeastPromising() const {
-  std::map<std::pair<double, size_t>, TaskRun*> last;
+int Agenda::LeastPromising() const {
+  std::set<Rank> last;
   for (const auto& [kind, lane] : lanes_) {
     if (!lane.gaining.empty()) last.insert(*lane.gaining.rbegin());
   }
-  return *last.rbegin()->second;
+  return std::get<2>(*last.rbegin());
 }
 
 const Agenda::Lane& Agenda::LaneOf(const std::string& kind) const {

@@ -4,47 +4,48 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
+#include <tuple>
 
 #include "server/jobs/task_run.h"
 
 namespace tuner {
 
 // Which of a job's tasks goes next on each kind of device, and their totals. No question takes
-// longer for a job of thousands of tasks. Each change to a task must be followed by Update.
+// longer for a job of thousands of tasks. Tasks are named by position, and among equals the lowest
+// goes first. Each change to a task must be followed by Update.
 class Agenda {
  public:
-  // Among equals, the task that was added first goes first.
-  void Add(TaskRun& task, const std::string& kind);
-  void Update(TaskRun& task);
+  // A lower `turn` goes before any gain.
+  void Add(int position, TaskRun& task, const std::string& kind, int turn);
+  void Update(int position);
+  // For a task that has ended and been updated. What it spent stays in the total.
+  void Remove(int position) { entries_.erase(position); }
+  void CountSpent(uint64_t trials) { spent_ += trials; }
 
-  // Null if there is none: a task that owes work, and the one with most to gain from a new trial.
-  TaskRun* Owing(const std::string& kind) const;
-  TaskRun* MostPromising(const std::string& kind) const;
+  // A task that owes work, and the one with most to gain from a new trial.
+  std::optional<int> Owing(const std::string& kind) const;
+  std::optional<int> MostPromising(const std::string& kind) const;
 
   // How many want new trials, on any kind of device. If some do, the one with least to gain.
   size_t searching() const;
-  TaskRun& LeastPromising() const;
+  int LeastPromising() const;
 
-  bool IsRunning(const std::string& kind) const { return LaneOf(kind).running > 0; }
-  bool is_running() const { return running_ > 0; }
   uint64_t spent() const { return spent_; }
   uint64_t pending() const { return pending_; }
 
  private:
+  // The turn, the gain negated, and the position.
+  using Rank = std::tuple<int, double, int>;
   struct Lane {
-    uint64_t running = 0;
-    // By order.
-    std::map<size_t, TaskRun*> owing;
-    // By falling gain, then by order.
-    std::map<std::pair<double, size_t>, TaskRun*> gaining;
+    std::set<int> owing;
+    std::set<Rank> gaining;
   };
-  // What a task last added to the lanes and the totals.
+  // With what the task last added to the lanes and the totals.
   struct Entry {
-    size_t order;
+    TaskRun& task;
     Lane& lane;
+    int turn;
     std::optional<double> gain;
-    bool running = false;
     uint64_t spent = 0;
     uint64_t pending = 0;
   };
@@ -52,8 +53,7 @@ class Agenda {
   const Lane& LaneOf(const std::string& kind) const;
 
   std::map<std::string, Lane> lanes_;
-  std::unordered_map<const TaskRun*, Entry> entries_;
-  uint64_t running_ = 0;
+  std::map<int, Entry> entries_;
   uint64_t spent_ = 0;
   uint64_t pending_ = 0;
 };

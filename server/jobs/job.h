@@ -1,14 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "common/base/stopwatch.h"
-#include "server/jobs/agenda.h"
-#include "server/jobs/tutor.h"
-#include "server/store/blob_store.h"
+#include "server/jobs/docket.h"
+#include "server/jobs/placement.h"
 
 namespace tuner {
 
@@ -16,7 +13,8 @@ namespace tuner {
 // of workers. For one thread.
 class Job {
  public:
-  // Stores a resolved job, and returns its id. Throws InputError if it asks for too many trials.
+  // Stores a resolved job, and returns its id. Throws InputError if it asks for too many trials, or
+  // a prior is malformed.
   static uint64_t Create(Store& store, const v1::JobSpec& spec);
 
   // Loads a stored job as running, and with no device yet.
@@ -24,6 +22,8 @@ class Job {
 
   const v1::JobStatus& status() const { return status_; }
   bool is_running() const { return status_.state() == v1::STATE_RUNNING; }
+  // Whether destroying it would wait for another thread.
+  bool is_busy() const { return docket_.is_busy(); }
 
   // Whether it could be bound to `device`, or has work left for its kind.
   bool Accepts(const v1::DeviceInfo& device) const;
@@ -31,7 +31,7 @@ class Job {
   std::string Needs() const;
   // The device that it ran on before it was loaded.
   std::optional<v1::DeviceInfo> former_device() const;
-  // Whether its tasks are made, and it can offer work.
+  // Whether its first tasks are made, and it can offer work.
   bool is_bound() const { return is_bound_; }
   // `device` is for the work that names none of its own. Many tasks or trials take seconds to load,
   // so it may stop at `deadline`, unbound, and go on at the next call with that device.
@@ -45,40 +45,32 @@ class Job {
   void Return(const v1::Ticket& ticket);
   void Record(const v1::Ticket& ticket, const v1::LeaseResult& result, const std::string& ran_on);
 
-  // Takes account of the time since the last call. Only time with leases out spends the budget.
-  void Advance(bool is_served);
+  // Takes account of the time since the last call, and opens tasks whose turn has come. Only time
+  // with leases out spends the budget. `devices` is how many could serve it.
+  void Advance(bool is_served, size_t devices = 1);
   void set_waiting_for(const std::string& text) { status_.set_waiting_for(text); }
   void Stop(v1::State state, const std::string& message = "");
 
  private:
-  TaskRun* TaskOf(const v1::Ticket& ticket) const;
-  void BindNextTask(const v1::DeviceInfo& otherwise);
-  uint64_t TrialBudget() const;
-  double SecondsLeft() const;
+  // False if it stopped for lack of time.
+  bool Load(Clock::time_point deadline);
   bool IsOutOfBudget() const;
   void Settle();
-  void EndSearchesInTurn(double seconds_left);
+  void EndSearchesInTurn();
   void Save();
 
   Store& store_;
   // It holds the built-in sources that the tasks name.
   BlobStore blobs_;
-  const v1::JobSpec spec_;
+  v1::JobSpec spec_;
+  const Demands demands_;
   v1::JobStatus status_;
-
-  // By position. Null where the work does not fit the device.
-  std::vector<std::unique_ptr<TaskRun>> slots_;
-  std::vector<TaskRun*> tasks_;
-  Agenda agenda_;
-  Tutor tutor_;
-  // How many of `tasks_` have had each step of binding.
-  size_t recalled_ = 0;
-  size_t introduced_ = 0;
+  JobBudget budget_;
+  Docket docket_;
+  v1::DeviceInfo device_;
   bool is_bound_ = false;
 
   Stopwatch since_advance_;
-  double own_search_seconds_ = 0;
-  double earlier_search_seconds_ = 0;
   double unsaved_seconds_ = 0;
   bool budget_spent_ = false;
 };

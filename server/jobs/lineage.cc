@@ -35,16 +35,37 @@ std::vector<size_t> Nearest(const v1::Lineage& own, std::span<const v1::Lineage*
   return nearest;
 }
 
-History LoadHistory(Store& store, int64_t search) {
+History LoadHistory(Store& store, int64_t search, const std::string& family) {
   History history;
   for (const Store::StoredTrial& stored : store.SearchTrials(search, kMaxHistory)) {
-    auto& [values, time] = history.records.emplace_back();
-    for (const auto& setting : stored.trial.config().settings()) {
-      if (history.records.size() == 1) history.parameters.push_back(setting.name());
-      values.push_back(ToValue(setting.value()));
+    const v1::Configuration& config = stored.trial.config();
+    if (config.family() != family) continue;
+    if (history.records.empty()) {
+      for (const auto& setting : config.settings()) history.parameters.push_back(setting.name());
     }
+    // A stored winner may have come from a shape with other parameters.
+    if (!std::ranges::equal(config.settings(), history.parameters, {},
+                            &v1::Configuration::Setting::name)) {
+      continue;
+    }
+    auto& [values, time] = history.records.emplace_back();
+    for (const auto& setting : config.settings()) values.push_back(ToValue(setting.value()));
     const v1::Verdict& verdict = stored.trial.verdict();
     if (verdict.outcome() == v1::OUTCOME_OK) time = verdict.time_us();
+  }
+  return history;
+}
+
+History ToHistory(const v1::RecordedSpace& space) {
+  History history{.parameters = {space.parameters().begin(), space.parameters().end()}};
+  for (const v1::RecordedSpace::Row& row : space.rows()) {
+    if (row.values_size() != space.parameters_size()) {
+      throw InputError("a recorded row has {} values for {} parameters", row.values_size(),
+                       space.parameters_size());
+    }
+    auto& [values, time] = history.records.emplace_back();
+    for (const v1::Scalar& value : row.values()) values.push_back(ToValue(value));
+    if (row.has_time() && std::isfinite(row.time())) time = row.time();
   }
   return history;
 }

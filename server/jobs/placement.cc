@@ -26,8 +26,6 @@ bool Mentions(const std::string& text, const std::string& phrase) {
 // Of two limits, where 0 is none.
 uint32_t Lower(uint32_t a, uint32_t b) { return a == 0 || b == 0 ? a + b : std::min(a, b); }
 
-}  // namespace
-
 bool IsChosen(const v1::JobOptions& options, const v1::DeviceInfo& device) {
   const v1::DeviceProfile& profile = device.profile();
   return (options.device().empty() ||
@@ -38,21 +36,48 @@ bool IsChosen(const v1::JobOptions& options, const v1::DeviceInfo& device) {
           Words(device.toolchain()).starts_with(Words("HIP " + options.rocm())));
 }
 
-bool Suits(const v1::JobSpec& job, const v1::DeviceInfo& device) {
-  return IsChosen(job.options(), device) && RunsOn(job, device.profile().backend());
+}  // namespace
+
+bool CompilesOffline(const v1::Work& work) {
+  const v1::KernelJob& job = work.kernel();
+  return job.kernel().source().offline() || job.reference().kernel().source().offline();
 }
 
-std::string DescribeNeed(const v1::JobSpec& job, const v1::DeviceInfo* bound) {
-  const v1::JobOptions& options = job.options();
-  std::string need = options.device().empty() ? "a device" : "a device " + options.device();
+Demands::Demands(const v1::JobSpec& job)
+    : options_(job.options()),
+      runs_on_opencl_(RunsOn(job, v1::BACKEND_OPENCL)),
+      runs_on_hip_(RunsOn(job, v1::BACKEND_HIP)),
+      has_commands_(std::ranges::any_of(job.work(), &v1::Work::has_command)),
+      compiles_offline_(std::ranges::any_of(job.work(), CompilesOffline)) {}
+
+bool Demands::AreMetBy(const v1::DeviceInfo& device) const {
+  return (device.profile().backend() == v1::BACKEND_OPENCL ? runs_on_opencl_ : runs_on_hip_) &&
+         (!has_commands_ || device.runs_commands()) &&
+         (!compiles_offline_ || !device.offline_compiler().empty()) && IsChosen(options_, device);
+}
+
+bool Demands::Match(const v1::DeviceInfo& device, const v1::DeviceInfo& bound) const {
+  return !compiles_offline_ || device.kind() != bound.kind() ||
+         device.offline_compiler() == bound.offline_compiler();
+}
+
+std::string Demands::Describe(const v1::DeviceInfo* bound) const {
+  std::string need = options_.device().empty() ? "a device" : "a device " + options_.device();
   if (bound != nullptr) {
-    return fmt::format("{} that is {} with {}", need, bound->profile().name(), bound->toolchain());
+    need += fmt::format(" that is {} with {}", bound->profile().name(), bound->toolchain());
+    for (const v1::Library& library : bound->libraries()) {
+      need += fmt::format(", {} {}", library.name(), library.version());
+    }
+  } else {
+    if (!options_.gpu().empty()) need += " of the model " + options_.gpu();
+    if (!options_.rocm().empty()) need += " on ROCm " + options_.rocm();
+    if (!runs_on_opencl_) need += " that runs HIP or CUDA kernels";
+    if (runs_on_opencl_ && !runs_on_hip_) need += " that runs OpenCL kernels";
   }
-  if (!options.gpu().empty()) need += " of the model " + options.gpu();
-  if (!options.rocm().empty()) need += " on ROCm " + options.rocm();
-  if (!RunsOn(job, v1::BACKEND_OPENCL)) return need + " that runs HIP or CUDA kernels";
-  if (!RunsOn(job, v1::BACKEND_HIP)) return need + " that runs OpenCL kernels";
-  return need;
+  if (compiles_offline_) {
+    need += ", and " + (bound != nullptr ? bound->offline_compiler() : "hipcc or nvcc");
+  }
+  return has_commands_ ? need + ", and started with --allow-commands" : need;
 }
 
 v1::DeviceProfile WithinLimits(v1::DeviceProfile profile, const v1::JobOptions& options) {

@@ -30,19 +30,23 @@ void Progress::Record(std::optional<double> time) {
     milestone_trials_ = trials_;
   }
   best_ = time;
+  best_trials_ = trials_;
 }
 
-double Progress::ExpectedGain(int in_flight) const {
-  const double started = trials_ + in_flight;
+double Progress::UsualGain(size_t started) const {
+  const auto count = static_cast<double>(started);
   if (!best_) {
     // Far beyond any time, yet finite under any weight, so that such tasks take turns.
     constexpr double kUrgent = 1e30;
-    return (started < kGrace ? kUrgent : 1 / kUrgent) / (1 + started);
+    return (count < kGrace ? kUrgent : 1 / kUrgent) / (1 + count);
   }
   // What is left to gain shrinks about as 1/n, so a trial's share of it does as 1/n^2.
-  const double usual = 8 / std::pow(started + 8, 2);
+  return *best_ * 8 / std::pow(count + 8, 2);
+}
+
+double Progress::ExpectedGain(int in_flight) const {
   const double recent = recent_gain_ / kMemory / (1 + in_flight);
-  return *best_ * (usual + recent / 4);
+  return UsualGain(trials_ + in_flight) + best_.value_or(0) * recent / 4;
 }
 
 bool Progress::Converged() const {

@@ -41,10 +41,10 @@ uint64_t Store::AddJob(const v1::JobSpec& spec, v1::JobStatus status) {
   return job;
 }
 
-void Store::SaveJob(const v1::JobStatus& status, std::optional<double> search_seconds_a_task) {
+void Store::SaveJob(const v1::JobStatus& status, double search_seconds_a_task) {
   const bool has_ended = status.state() != v1::STATE_RUNNING && status.state() != v1::STATE_PAUSED;
   database_.Change(
-      "UPDATE jobs SET state = ?, search_seconds_a_task = coalesce(?, search_seconds_a_task), "
+      "UPDATE jobs SET state = ?, search_seconds_a_task = ?, "
       "ended_unix_seconds = iif(?, strftime('%s'), NULL), status = ? WHERE id = ?",
       Name(status.state()), search_seconds_a_task, has_ended, status, status.id());
 }
@@ -97,11 +97,17 @@ int64_t Store::JoinSearch(uint64_t job, int position, const std::string& key,
   return search;
 }
 
-double Store::SearchSeconds(int64_t search, uint64_t job, bool of_that_job) {
+double Store::EarlierSeconds(int64_t search, uint64_t job) {
   Rows rows = database_.Query(
       "SELECT total(search_seconds_a_task) FROM tasks JOIN jobs ON id = job "
-      "WHERE search = ? AND (job = ?) = ?",
-      search, job, of_that_job);
+      "WHERE search = ? AND job != ?",
+      search, job);
+  rows.Next();
+  return rows.Real(0);
+}
+
+double Store::SearchSecondsATask(uint64_t job) {
+  Rows rows = database_.Query("SELECT total(search_seconds_a_task) FROM jobs WHERE id = ?", job);
   rows.Next();
   return rows.Real(0);
 }

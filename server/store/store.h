@@ -21,8 +21,8 @@ class Store {
 
   // `status` has its tasks. Returns the job's id.
   uint64_t AddJob(const v1::JobSpec& spec, v1::JobStatus status);
-  // `status` has no tasks. Without a time, the stored one stays.
-  void SaveJob(const v1::JobStatus& status, std::optional<double> search_seconds_a_task);
+  // `status` has no tasks.
+  void SaveJob(const v1::JobStatus& status, double search_seconds_a_task);
   void SaveTask(uint64_t job, int position, const v1::TaskStatus& status);
   // These throw InputError if there is no such job.
   v1::JobStatus LoadJob(uint64_t job);
@@ -35,8 +35,10 @@ class Store {
   // unless `fresh`; otherwise a new one.
   int64_t JoinSearch(uint64_t job, int position, const std::string& key, const std::string& family,
                      const v1::Lineage& lineage, bool fresh);
-  // The time that jobs have spent on it, `job` among them or not.
-  double SearchSeconds(int64_t search, uint64_t job, bool of_that_job);
+  // The time that jobs other than `job` have spent on it.
+  double EarlierSeconds(int64_t search, uint64_t job);
+  // As last saved.
+  double SearchSecondsATask(uint64_t job);
   struct Relative {
     int64_t search;
     v1::Lineage lineage;

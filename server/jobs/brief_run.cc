@@ -1,0 +1,69 @@
+#include "server/jobs/brief_run.h"
+
+#include <algorithm>
+
+#include "server/jobs/finalists.h"
+#include "server/jobs/programs.h"
+#include "server/tasks/formulas.h"
+#include "server/tasks/work.h"
+
+namespace tuner {
+
+BriefRun::BriefRun(const Place& place, const Series& series, bool hurry, BlobStore& blobs)
+    : blobs_(blobs), journal_(place, MakeBareTask(place.work.gemm())) {
+  while (!journal_.Recall()) {
+  }
+  if (const auto winner = journal_.StoredWinner()) invited_ = WinnersOf(*winner, journal_.roster());
+  for (const Candidate& candidate : series.Invite(place.position, journal_.roster(), hurry)) {
+    AddDistinct(invited_, candidate);
+  }
+}
+
+void BriefRun::FindOwnDefault() {
+  Roster& roster = journal_.roster();
+  if (roster.own_default() || !roster.admits_own()) return;
+  const Place& place = journal_.place();
+  try {
+    const Task task = MakeTask(place.work, place.status.device().profile(), blobs_);
+    if (!task.family.space) return;
+    roster.set_own_default(
+        Candidate::Guest(ToConfiguration(task.family.name, *task.family.space, task.baseline)));
+  } catch (const InputError& error) {
+    journal_.Note(error.what());
+  }
+}
+
+std::optional<Offer> BriefRun::Owed() {
+  const std::optional<Candidate> first = journal_.Baseline();
+  const std::string& wanted = journal_.place().work.library();
+  if (!first || (journal_.roster().Has(wanted) && first->library != wanted)) FindOwnDefault();
+
+  std::vector<Candidate> line_up;
+  if (const auto baseline = journal_.Baseline()) line_up.push_back(*baseline);
+  for (const Candidate& candidate : invited_) {
+    if (!journal_.IsOut(candidate)) AddDistinct(line_up, candidate);
+  }
+  if (line_up.empty()) {
+    journal_.FailForLackOfFinalists();
+    return std::nullopt;
+  }
+  // They may not fit the device together, or one that nobody has tried here may take it down.
+  line_up.resize(std::max<size_t>(line_up.size() >> std::min(referee_.setbacks() / 2, 8), 1));
+  return referee_.Call(line_up, true);
+}
+
+void BriefRun::Record(const v1::Ticket& ticket, const v1::LeaseResult& result, v1::Trial trial) {
+  if (auto standings = referee_.Record(ticket, result, trial)) {
+    // Whoever was left out as a double of another would be so again.
+    std::erase_if(invited_, [&](const Candidate& one) {
+      return std::ranges::count(*standings, one, &Standing::candidate) == 0;
+    });
+    // A library that does not do this has a stand-in, which may have to be found first.
+    if (!journal_.Baseline()) FindOwnDefault();
+    referee_.Conclude(std::move(*standings), true);
+  } else if (result.failed().has_entry()) {
+    failed_.push_back(Candidate::Of(ticket.points(static_cast<int>(result.failed().entry()))));
+  }
+}
+
+}  // namespace tuner

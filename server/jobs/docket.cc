@@ -1,0 +1,263 @@
+#include "server/jobs/docket.h"
+
+#include <algorithm>
+
+#include "server/jobs/brief_run.h"
+#include "server/jobs/limits.h"
+#include "server/jobs/lineage.h"
+#include "server/jobs/model_run.h"
+#include "server/jobs/placement.h"
+#include "server/operators/gemm_sizes.h"
+#include "server/tasks/work.h"
+
+namespace tuner {
+namespace {
+
+void Restart(v1::TaskStatus& task) {
+  task.set_state(v1::STATE_RUNNING);
+  task.clear_message();
+  task.clear_own_best();
+  task.clear_library_best();
+  task.clear_own_default();
+  task.clear_finalists();
+}
+
+}  // namespace
+
+Docket::Docket(Store& store, BlobStore& blobs, v1::JobSpec& spec, v1::JobStatus& status,
+               JobBudget& budget)
+    : store_(store),
+      blobs_(blobs),
+      spec_(spec),
+      status_(status),
+      budget_(budget),
+      series_(Series::Of(spec, status)),
+      roles_(AssignRoles(spec, budget, series_)),
+      runs_(roles_.size()),
+      tutor_(store, status.id(), spec.options().fresh()) {
+  for (const v1::RecordedSpace& prior : spec.priors()) priors_.push_back(ToHistory(prior));
+  std::ranges::copy(SearchOrder(spec, roles_), std::back_inserter(unopened_));
+}
+
+Place Docket::PlaceOf(int position) {
+  return {store_,          status_.id(),
+          position,        spec_.work(position),
+          spec_.options(), *status_.mutable_tasks(position)};
+}
+
+bool Docket::Load(const v1::DeviceInfo& device, bool learns) {
+  if (seated_ < spec_.work_size()) {
+    Seat(seated_++, device);
+  } else if (recalling_) {
+    RecallSearch(*recalling_);
+  } else if (!unopened_.empty() && searches_.size() < kMaxOpenSearches) {
+    OpenSearch(unopened_.front());
+    unopened_.pop_front();
+  } else if (!unadvised_.empty()) {
+    const auto search = searches_.find(unadvised_.front());
+    unadvised_.pop_front();
+    if (learns && search != searches_.end()) tutor_.Introduce(*search->second);
+  } else {
+    return OpenModel();
+  }
+  return true;
+}
+
+void Docket::Seat(int position, const v1::DeviceInfo& otherwise) {
+  v1::TaskStatus& task = *status_.mutable_tasks(position);
+  v1::Work& work = *spec_.mutable_work(position);
+  const v1::DeviceInfo& device = work.has_device() ? work.device() : otherwise;
+  if (work.has_gemm()) UseDeviceFp8(*work.mutable_gemm(), device.profile());
+  if (task.device().kind() != device.kind() || task.state() != v1::STATE_DONE) Restart(task);
+  *task.mutable_device() = device;
+  // So that whoever builds a configuration from the records finds the same space.
+  *task.mutable_device()->mutable_profile() = WithinLimits(device.profile(), spec_.options());
+
+  const Role& role = roles_[position];
+  if (role.model) {
+    Model& model = models_[*role.model];
+    ++model.parts;
+    model.unfinished_parts += task.state() == v1::STATE_RUNNING;
+  }
+  if (role.kind == Role::Kind::kModel) SeatModel(position);
+  if (task.state() == v1::STATE_RUNNING) {
+    unfinished_[device.kind()].insert(position);
+    followers_ += IsFollower(position);
+    store_.SaveTask(status_.id(), position, task);
+  } else if (role.series != nullptr) {
+    role.series->Ended(position);
+  }
+  all_followers_ += IsFollower(position);
+  if (seated_ < spec_.work_size()) return;
+  for (Series& series : series_) Release(series);
+}
+
+void Docket::SeatModel(int position) {
+  Model& model = models_[position];
+  v1::TaskStatus& task = *status_.mutable_tasks(position);
+  // What a part finds must be checked in the whole.
+  if (model.unfinished_parts > 0) Restart(task);
+  if (task.state() != v1::STATE_RUNNING) return;
+  model.maker = std::make_unique<ModelMaker>(spec_.work(position).model(), blobs_);
+  if (model.unfinished_parts == 0) StartModel(position);
+}
+
+void Docket::Open(int position, const std::function<std::unique_ptr<TaskRun>()>& make) {
+  try {
+    runs_[position] = make();
+  } catch (const InputError& error) {
+    v1::TaskStatus& task = *status_.mutable_tasks(position);
+    task.set_state(v1::STATE_FAILED);
+    task.set_message(error.what());
+    store_.SaveTask(status_.id(), position, task);
+    Finished(position, {});
+  }
+}
+
+void Docket::OpenSearch(int position) {
+  const Place place = PlaceOf(position);
+  // Its trials count against the budget, which is not worth thousands of spaces to know.
+  if (place.status.state() == v1::STATE_DONE && searches() > kMaxOpenSearches) {
+    return agenda_.CountSpent(place.status.trials() + place.status.reused_trials());
+  }
+  Open(position, [&] {
+    const Role& role = roles_[position];
+    auto run = std::make_unique<SearchRun>(
+        place, MakeTask(place.work, place.status.device().profile(), blobs_), role.quota, priors_,
+        role.model.has_value());
+    searches_[position] = run.get();
+    recalling_ = position;
+    budget_.Inherit(store_.EarlierSeconds(run->journal().search(), status_.id()));
+    store_.SaveTask(status_.id(), position, place.status);
+    return run;
+  });
+}
+
+void Docket::RecallSearch(int position) {
+  SearchRun& run = *searches_.at(position);
+  if (!run.Recall()) return;
+  recalling_.reset();
+  if (searches_ended_) run.EndSearch();
+  tutor_.Enrol(run);
+  unadvised_.push_back(position);
+  Admit(position);
+}
+
+void Docket::Admit(int position) {
+  if (!runs_[position]) return;
+  agenda_.Add(position, *runs_[position], status_.tasks(position).device().kind(),
+              roles_[position].turn);
+  Update(position);
+}
+
+void Docket::StartModel(int position) {
+  const Model& model = models_.at(position);
+  std::vector<v1::Record> parts;
+  for (int part = position - model.parts; part < position; ++part) {
+    v1::Record& record = parts.emplace_back();
+    *record.mutable_work() = spec_.work(part);
+    *record.mutable_task() = status_.tasks(part);
+  }
+  model.maker->Start(std::move(parts), status_.tasks(position).device().profile());
+}
+
+bool Docket::OpenModel() {
+  const auto ready = std::ranges::find_if(models_, [](const auto& entry) {
+    return entry.second.maker && entry.second.maker->is_ready();
+  });
+  if (ready == models_.end()) return false;
+  const int position = ready->first;
+  std::vector<v1::TaskStatus*> parts;
+  for (int part = position - ready->second.parts; part < position; ++part) {
+    parts.push_back(status_.mutable_tasks(part));
+  }
+  Open(position, [&] {
+    return std::make_unique<ModelRun>(PlaceOf(position), ready->second.maker->Take(), parts,
+                                      budget_);
+  });
+  Admit(position);
+  return true;
+}
+
+bool Docket::is_busy() const {
+  return std::ranges::any_of(models_, [](const auto& entry) {
+    return entry.second.maker && entry.second.maker->is_busy();
+  });
+}
+
+TaskRun* Docket::Find(size_t position) const {
+  const bool exists =
+      position < runs_.size() && std::cmp_not_equal(position, recalling_.value_or(-1));
+  return exists ? runs_[position].get() : nullptr;
+}
+
+void Docket::Update(int position) {
+  agenda_.Update(position);
+  if (status_.tasks(position).state() == v1::STATE_RUNNING) return;
+  agenda_.Remove(position);
+  std::vector<Candidate> failed;
+  if (IsFollower(position)) {
+    --followers_under_way_;
+    failed = dynamic_cast<BriefRun&>(*runs_[position]).failed();
+  } else if (const auto search = searches_.extract(position)) {
+    tutor_.Retire(*search.mapped());
+  }
+  runs_[position].reset();
+  Finished(position, failed);
+}
+
+void Docket::Finished(int position, const std::vector<Candidate>& failed) {
+  const auto lane = unfinished_.find(status_.tasks(position).device().kind());
+  // It may have been done when the job was loaded.
+  if (lane == unfinished_.end() || lane->second.erase(position) == 0) return;
+  if (lane->second.empty()) unfinished_.erase(lane);
+  followers_ -= IsFollower(position);
+  const Role& role = roles_[position];
+  if (role.model && --models_.at(*role.model).unfinished_parts == 0) StartModel(*role.model);
+  if (role.series == nullptr) return;
+  role.series->Ended(position, failed);
+  Release(*role.series);
+}
+
+void Docket::Release(Series& series) {
+  while (series.is_ready() && !series.followers().empty()) {
+    const int follower = series.TakeFollower();
+    const v1::TaskStatus& task = status_.tasks(follower);
+    if (task.state() == v1::STATE_RUNNING) ready_[task.device().kind()].push_back(follower);
+  }
+}
+
+void Docket::NoteTrial(int position) {
+  const auto search = searches_.find(position);
+  if (search != searches_.end()) tutor_.NoteTrial(*search->second);
+}
+
+void Docket::EndSearches() {
+  searches_ended_ = true;
+  for (const auto& [position, run] : searches_) {
+    if (position == recalling_) continue;
+    run->EndSearch();
+    agenda_.Update(position);
+  }
+}
+
+bool Docket::HasFollower(const std::string& kind) const {
+  // Followers need only the device, and a few keep it busy. More would take the compilers' leases.
+  return ready_.contains(kind) &&
+         (agenda_.searching() == 0 || followers_under_way_ < 2 + agenda_.pending() / 6);
+}
+
+void Docket::StartFollower(const std::string& kind) {
+  const auto lane = ready_.find(kind);
+  const int position = lane->second.front();
+  lane->second.pop_front();
+  if (lane->second.empty()) ready_.erase(lane);
+  Open(position, [&] {
+    return std::make_unique<BriefRun>(PlaceOf(position), *roles_[position].series,
+                                      budget_.IsBehind(followers_), blobs_);
+  });
+  followers_under_way_ += runs_[position] != nullptr;
+  Admit(position);
+}
+
+}  // namespace tuner

@@ -1,0 +1,71 @@
+#include "server/jobs/roles.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "server/jobs/limits.h"
+
+namespace tuner {
+namespace {
+
+// A convolution's later solutions can take as long to prepare as a kernel to compile.
+constexpr size_t kSolutionsOfPart = 16;
+// With no budget. Anchors learn from each other, so each needs few.
+constexpr double kTrialsOfAnchor = 24;
+
+void AssignSeries(const v1::JobSpec& spec, Series& series, int turn, std::vector<Role>& roles) {
+  for (const int follower : series.followers()) {
+    roles[follower] = {.kind = Role::Kind::kFollower, .series = &series};
+  }
+  double mean = 0;
+  for (const int anchor : series.anchors()) {
+    mean += EstimatedCost(spec.work(anchor)) / static_cast<double>(series.anchors().size());
+  }
+  for (const int anchor : series.anchors()) {
+    Role& role = roles[anchor];
+    role.series = &series;
+    if (!role.quota.until_converged) continue;
+    // One series' followers then keep the device busy while the next one's anchors compile.
+    role.turn = turn;
+    const double share = std::sqrt(EstimatedCost(spec.work(anchor)) / mean);
+    role.quota.own = static_cast<size_t>(kTrialsOfAnchor * std::clamp(share, 0.7, 4.0));
+  }
+}
+
+}  // namespace
+
+std::vector<Role> AssignRoles(const v1::JobSpec& spec, const JobBudget& budget,
+                              std::vector<Series>& series) {
+  std::vector<Role> roles(spec.work_size(), {.quota = {.until_converged = budget.is_open()}});
+  std::optional<int> model;
+  for (int position = spec.work_size() - 1; position >= 0; --position) {
+    Role& role = roles[position];
+    if (spec.work(position).has_model()) {
+      role.kind = Role::Kind::kModel;
+      model = position;
+    } else if (model) {
+      role.model = model;
+      if (spec.options().policy() != v1::SEARCH_POLICY_EXHAUSTIVE) {
+        role.quota.library = kSolutionsOfPart;
+      }
+    }
+  }
+  for (int turn = 0; Series & one : series) AssignSeries(spec, one, ++turn, roles);
+  return roles;
+}
+
+std::vector<int> SearchOrder(const v1::JobSpec& spec, const std::vector<Role>& roles) {
+  std::vector<int> order;
+  for (int position = 0; position < spec.work_size(); ++position) {
+    if (roles[position].kind == Role::Kind::kSearch) order.push_back(position);
+  }
+  if (order.size() <= kMaxOpenSearches) return order;
+  // The budget may be gone before the last are opened.
+  std::ranges::stable_sort(order, {}, [&](int position) {
+    const v1::Work& work = spec.work(position);
+    return std::pair(roles[position].turn, work.has_gemm() ? -EstimatedCost(work) : -HUGE_VAL);
+  });
+  return order;
+}
+
+}  // namespace tuner

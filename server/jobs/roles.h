@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "server/jobs/job_budget.h"
+#include "server/jobs/proposer.h"
+#include "server/jobs/series.h"
+
+namespace tuner {
+
+// How one of a job's tasks is to be tuned.
+struct Role {
+  enum class Kind { kSearch, kFollower, kModel };
+
+  Kind kind = Kind::kSearch;
+  Quota quota;
+  // Trials go to the lowest turn that wants any.
+  int turn = 0;
+  // Of an anchor or a follower.
+  Series* series = nullptr;
+  // Of a part: its model's position. A model's parts come just before it.
+  std::optional<int> model;
+};
+
+// By position.
+std::vector<Role> AssignRoles(const v1::JobSpec& spec, const JobBudget& budget,
+                              std::vector<Series>& series);
+
+// The positions of the searches, in the order in which to open them.
+std::vector<int> SearchOrder(const v1::JobSpec& spec, const std::vector<Role>& roles);
+
+}  // namespace tuner

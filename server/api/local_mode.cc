@@ -35,6 +35,19 @@ bool Serves(const v1::WorkerStatus& worker, const std::string& device) {
   });
 }
 
+// A job goes to any worker for its device, so a second one with other options would not help.
+void CheckCompatible(const v1::NeedWorkerRequest& running, const v1::NeedWorkerRequest& need) {
+  if (running.device() == "none" || need.device() == "none") return;
+  const bool lacks_libraries =
+      !need.libraries().empty() && !std::ranges::equal(need.libraries(), running.libraries());
+  if (lacks_libraries || (need.commands() && !running.commands())) {
+    throw InputError(
+        "another tunectl is using this database with a worker that {}; wait for it, or use "
+        "another --db",
+        lacks_libraries ? "has other libraries" : "runs no commands");
+  }
+}
+
 }  // namespace
 
 LocalMode::LocalMode(Engine& engine, std::string address)
@@ -73,15 +86,20 @@ bool LocalMode::IsAbandoned() {
   return abandoned_;
 }
 
-void LocalMode::Start(const std::string& device, Process& process) {
+void LocalMode::Start(Process& process) {
+  const v1::NeedWorkerRequest& need = process.need;
   std::vector<std::string> arguments = {SiblingProgram("tuner-worker"), "--server", address_,
                                         "--take-busy-gpus"};
-  if (!device.empty()) arguments.push_back("--device=" + device);
+  if (!need.device().empty()) arguments.push_back("--device=" + need.device());
+  for (const std::string& path : need.libraries()) arguments.push_back("--library=" + path);
+  if (need.commands()) arguments.emplace_back("--allow-commands");
   process.log = Descriptor(memfd_create("tuner-worker.log", MFD_CLOEXEC));
   process.pid = Spawn(arguments, {.descriptors = {{STDERR_FILENO, process.log.get()}}});
 }
 
-bool LocalMode::HasWorker(const std::string& device) {
+bool LocalMode::HasWorker(const v1::NeedWorkerRequest& need) {
+  for (const auto& [device, process] : workers_) CheckCompatible(process.need, need);
+  const std::string& device = need.device();
   const auto own = workers_.find(device);
   for (const v1::WorkerStatus& worker : engine_.dispatcher().fleet().Describe()) {
     const bool is_own = own != workers_.end() && own->second.pid == worker.pid();
@@ -90,8 +108,8 @@ bool LocalMode::HasWorker(const std::string& device) {
   }
   if (own == workers_.end()) {
     if (!device.empty() && device != "none") DeviceSelector::Parse(device);
-    Process process;
-    Start(device, process);
+    Process process{.need = need};
+    Start(process);
     workers_[device] = std::move(process);
     return false;
   }
@@ -104,7 +122,7 @@ bool LocalMode::HasWorker(const std::string& device) {
 
 void LocalMode::RestartLostWorkers() {
   for (auto entry = workers_.begin(); entry != workers_.end();) {
-    auto& [device, process] = *entry;
+    Process& process = entry->second;
     int status = 0;
     if (process.connected && waitpid(process.pid, &status, WNOHANG) != 0) {
       PassOn(process.log);
@@ -113,7 +131,7 @@ void LocalMode::RestartLostWorkers() {
         entry = workers_.erase(entry);
         continue;
       }
-      Start(device, process);
+      Start(process);
     }
     ++entry;
   }

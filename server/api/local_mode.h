@@ -8,6 +8,7 @@
 
 #include "common/base/stopwatch.h"
 #include "server/dispatch/engine.h"
+#include "tuner/v1/tuner_service.pb.h"
 
 namespace tuner {
 
@@ -25,12 +26,14 @@ class LocalMode {
   bool IsAbandoned();
 
   // These two are for the engine's thread, which outlasts the workers that it starts.
-  // Whether a worker for `device` has connected. Starts one if need be, and throws if that failed.
-  bool HasWorker(const std::string& device);
+  // Whether such a worker has connected. Starts one if need be, and throws if that failed or if one
+  // that is running was started with other options.
+  bool HasWorker(const v1::NeedWorkerRequest& need);
   void RestartLostWorkers();
 
  private:
   struct Process {
+    v1::NeedWorkerRequest need;
     pid_t pid = 0;
     // Its standard error.
     Descriptor log;
@@ -38,7 +41,7 @@ class LocalMode {
     int restarts = 0;
   };
 
-  void Start(const std::string& device, Process& process);
+  void Start(Process& process);
 
   Engine& engine_;
   const std::string address_;

@@ -46,7 +46,7 @@ class TunerService final : public v1::Tuner::Service {
                     v1::Empty*) override {
     return Answer([&] {
       while (local_ != nullptr && !context->IsCancelled() &&
-             !engine_.Call([&] { return local_->HasWorker(request->device()); })) {
+             !engine_.Call([&] { return local_->HasWorker(*request); })) {
         std::this_thread::sleep_for(Seconds(0.003));
       }
     });

@@ -8,6 +8,7 @@
 
 #include "common/base/error.h"
 #include "common/device/environment.h"
+#include "worker/daemon/named_libraries.h"
 #include "worker/daemon/toolkits.h"
 
 namespace tuner {
@@ -28,6 +29,11 @@ constexpr std::array kNeededVariables = {
     "OCL_*", "OPENCL_*", "POCL_*", "RUSTICL_*"};
 // Such as GPU_CLOUD_API_KEY.
 constexpr std::array kSecretVariables = {"*KEY*", "*TOKEN*", "*SECRET*", "*PASSW*", "*CREDENTIAL*"};
+// Whoever has just logged a program's calls, or loaded tuned results, may still have these set.
+// They would slow every call, or change the library's default choice.
+constexpr std::array kLibrarySwitches = {
+    "HIPBLASLT_LOG_*", "HIPBLASLT_TUNING_*",     "ROCBLAS_LAYER",       "ROCBLAS_*OVERRIDE_PATH",
+    "CUBLASLT_LOG_*",  "MIOPEN_ENABLE_LOGGING*", "MIOPEN_FIND_ENFORCE", "CUDNN_LOG*"};
 
 bool Matches(const std::string& name, const auto& patterns) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
@@ -36,10 +42,11 @@ bool Matches(const std::string& name, const auto& patterns) {
 }
 
 std::map<std::string, std::string> PassedOn(const SandboxOptions& options) {
-  std::map<std::string, std::string> passed;
+  std::map<std::string, std::string> passed = VariablesForLibraries(options.libraries);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
+    if (Matches(name, kLibrarySwitches) && !Matches(name, options.variables)) continue;
     if (options.off || (Matches(name, options.variables) && name != "TUNER_CREDENTIAL") ||
         (Matches(name, kNeededVariables) && !Matches(name, kSecretVariables))) {
       passed.emplace(name, text.substr(text.find('=') + 1));
@@ -75,7 +82,10 @@ void RefuseToExpose(const std::vector<fs::path>& secrets, const std::vector<fs::
 
 Confinement::Confinement(const SandboxOptions& options, const fs::path& sources,
                          const fs::path& blobs)
-    : off_(options.off), environment_(PassedOn(options)), command_{SiblingProgram("tuner-child")} {
+    : off_(options.off),
+      allows_commands_(options.allows_commands),
+      environment_(PassedOn(options)),
+      command_{SiblingProgram("tuner-child")} {
   if (off_) return;
   const uint64_t host_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   const bool is_chosen = options.memory_bytes != 0;
@@ -95,8 +105,16 @@ Confinement::Confinement(const SandboxOptions& options, const fs::path& sources,
 std::map<std::string, std::string> Confinement::Environment(const fs::path& scratch) const {
   std::map<std::string, std::string> environment = RuntimeEnvironment(scratch);
   if (!off_) environment["HOME"] = fs::absolute(scratch);
+  // MIOpen's compiled kernels and findings are then removed with the child.
+  environment["MIOPEN_USER_DB_PATH"] = fs::absolute(scratch) / "miopen";
+  environment["MIOPEN_CUSTOM_CACHE_DIR"] = fs::absolute(scratch) / "miopen";
   environment.insert(environment_.begin(), environment_.end());
   return environment;
+}
+
+std::string Confinement::Variable(const std::string& name) const {
+  const auto entry = environment_.find(name);
+  return entry == environment_.end() ? "" : entry->second;
 }
 
 std::vector<std::string> Confinement::Describe() const {

@@ -19,6 +19,10 @@ struct SandboxOptions {
   uint64_t memory_bytes = 0;
   // Files and directories that no child may see.
   std::vector<fs::path> secrets;
+  // Files or folders with the builds of the vendor's libraries that children are to load.
+  std::vector<fs::path> libraries;
+  // Jobs may run their own programs.
+  bool allows_commands = false;
 };
 
 // How this worker starts its children, which then confine themselves.
@@ -33,11 +37,16 @@ class Confinement {
   // The daemon kills a child that has more than this resident.
   uint64_t memory_bytes() const { return memory_bytes_; }
 
+  bool allows_commands() const { return allows_commands_; }
+  // What children find in this variable. Empty if it is not set.
+  std::string Variable(const std::string& name) const;
+
   // A line for each of the measures that are the daemon's to enforce.
   std::vector<std::string> Describe() const;
 
  private:
   const bool off_;
+  const bool allows_commands_;
   std::map<std::string, std::string> environment_;
   uint64_t memory_bytes_ = UINT64_MAX;
   SandboxRules rules_;

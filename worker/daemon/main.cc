@@ -36,6 +36,10 @@ void AddSandboxOptions(CLI::App& app, SandboxOptions& sandbox) {
   app.add_option("--sandbox-memory", sandbox.memory_bytes, "Memory for each child, such as 16GiB")
       ->transform(CLI::AsSizeValue(false))
       ->envname("TUNER_SANDBOX_MEMORY");
+  app.add_option("--library", sandbox.libraries,
+                 "Load this build of a vendor's library: a file, or a folder such as torch/lib");
+  app.add_flag("--allow-commands", sandbox.allows_commands,
+               "Take jobs that run their own programs");
   app.add_flag("--no-sandbox", sandbox.off, "Let jobs do all that this worker can")
       ->envname("TUNER_SANDBOX_OFF");
 }

@@ -7,6 +7,7 @@
 
 #include "common/base/error.h"
 #include "common/data/names.h"
+#include "common/library/catalog.h"
 #include "worker/daemon/endings.h"
 
 namespace tuner {
@@ -14,8 +15,58 @@ namespace {
 
 constexpr double kSurveySeconds = 60;
 
+v1::Survey AwaitSurvey(Child& child) {
+  const Answer answer = child.Await(kSurveySeconds);
+  if (answer.reply && answer.reply->has_survey()) return answer.reply->survey();
+  v1::Survey survey;
+  survey.add_notes("its runtime failed to start: " + Classify(answer, false).detail);
+  return survey;
+}
+
+// The vendor's libraries are large, so each is loaded by a child of its own while the runtime
+// starts.
+class LibrarySurvey {
+ public:
+  explicit LibrarySurvey(const Scratch& scratch) : scratch_(scratch) {}
+
+  void Start(v1::Backend backend) {
+    for (const VendorLibrary& library : kVendorLibraries) {
+      if (library.backend != backend) continue;
+      v1::ChildRequest request;
+      request.mutable_survey()->set_library(std::string(library.name));
+      children_.try_emplace(&library, scratch_).first->second.Send(request);
+    }
+  }
+
+  // Throws InputError if a file that the user named cannot be loaded.
+  void AddTo(v1::Backend backend, v1::Survey& survey) {
+    for (auto& [library, child] : children_) {
+      if (library->backend != backend || survey.devices().empty()) continue;
+      const v1::Survey answer = AwaitSurvey(child);
+      if (answer.library_version().empty()) {
+        std::error_code absent;
+        if (!fs::exists(scratch_.confinement().Variable(library->variable), absent)) continue;
+        std::string reason = fmt::to_string(fmt::join(answer.notes(), "; "));
+        std::ranges::replace(reason, '\n', ' ');
+        throw InputError("{}: {}", library->name, reason);
+      }
+      for (v1::DeviceInfo& device : *survey.mutable_devices()) {
+        v1::Library& found = *device.add_libraries();
+        found.set_name(std::string(library->name));
+        found.set_version(answer.library_version());
+      }
+    }
+  }
+
+ private:
+  const Scratch& scratch_;
+  // In the order of the catalog.
+  std::map<const VendorLibrary*, Child> children_;
+};
+
 std::map<v1::Backend, v1::Survey> AskChildren(const std::vector<DeviceSelector>& selectors,
                                               bool wants_all, const Scratch& scratch) {
+  LibrarySurvey libraries(scratch);
   std::map<v1::Backend, Child> children;
   for (const v1::Backend backend : {v1::BACKEND_HIP, v1::BACKEND_CUDA, v1::BACKEND_OPENCL}) {
     v1::ChildRequest request;
@@ -23,14 +74,14 @@ std::map<v1::Backend, v1::Survey> AskChildren(const std::vector<DeviceSelector>&
     request.mutable_survey()->set_devices(
         wants_all || std::ranges::count(selectors, backend, &DeviceSelector::backend) > 0);
     children.try_emplace(backend, scratch).first->second.Send(request);
+    if (request.survey().devices()) libraries.Start(backend);
   }
   std::map<v1::Backend, v1::Survey> surveys;
   for (auto& [backend, child] : children) {
-    const Answer answer = child.Await(kSurveySeconds);
-    if (answer.reply && answer.reply->has_survey()) {
-      surveys[backend] = answer.reply->survey();
-    } else {
-      surveys[backend].add_notes("its runtime failed to start: " + Classify(answer, false).detail);
+    v1::Survey& survey = surveys[backend] = AwaitSurvey(child);
+    libraries.AddTo(backend, survey);
+    for (v1::DeviceInfo& device : *survey.mutable_devices()) {
+      device.set_runs_commands(scratch.confinement().allows_commands());
     }
   }
   return surveys;

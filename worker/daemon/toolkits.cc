@@ -16,12 +16,16 @@ constexpr std::array kUsualPrefixes = {
     "/", "/usr", "/usr/local", "/usr/local/cuda*", "/opt/rocm*", "/opt/amdgpu*"};
 constexpr std::array kPrefixVariables = {"ROCM_PATH", "HIP_PATH",  "LLVM_PATH",
                                          "CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"};
-constexpr std::array kPartsOfAPrefix = {"bin", "include", "lib", "lib64", "libexec", "etc/OpenCL",
-                                        ".info", "share/hip", "share/libdrm", "share/miopen",
-                                        "share/pocl", "amdgcn", "hip", "llvm", "nvvm", "targets",
-                                        "x86_64-conda-linux-gnu",
-                                        // NVIDIA's Python packages each have a prefix.
-                                        "../cuda_runtime/include"};
+constexpr std::array kPartsOfAPrefix = {
+    "bin", "include", "lib", "lib64", "libexec", "etc/OpenCL", ".info", "share/hip", "share/libdrm",
+    "share/miopen", "share/pocl", "amdgcn", "hip", "llvm", "nvvm", "targets",
+    "x86_64-conda-linux-gnu",
+    // NVIDIA's Python packages each have a prefix.
+    "../cuda_runtime/include", "../cublas/lib", "../cuda_nvrtc/lib", "../cu13/lib"};
+// They name folders of data.
+constexpr std::array kDataVariables = {"TUNER_PCI_DEVICES", "HIP_DEVICE_LIB_PATH",
+                                       "HIPBLASLT_TENSILE_LIBPATH", "ROCBLAS_TENSILE_LIBPATH",
+                                       "MIOPEN_SYSTEM_DB_PATH"};
 
 std::vector<fs::path> Split(const std::string& list) {
   std::istringstream stream(list);
@@ -70,6 +74,8 @@ class Finder {
       AddPrefix(lib.parent_path());
       return;
     }
+    // Tensile keeps its kernels beside the library.
+    for (const char* kernels : {"hipblaslt/library", "rocblas/library"}) Add(directory / kernels);
     // Anything else may be kept in a directory of another name.
     for (const fs::path& entry : Entries(directory)) {
       const std::string name = entry.filename();
@@ -130,7 +136,7 @@ std::set<fs::path> FindToolkits(const std::map<std::string, std::string>& enviro
       } else if (name == "OCL_ICD_VENDORS" || name == "OCL_ICD_FILENAMES" ||
                  name == "OPENCL_VENDOR_PATH") {
         finder.AddOpenClDrivers(path);
-      } else if (name == "TUNER_PCI_DEVICES" || name == "HIP_DEVICE_LIB_PATH") {
+      } else if (std::ranges::count(kDataVariables, name) > 0) {
         finder.Add(path);
       }
     }

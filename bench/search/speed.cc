@@ -7,8 +7,8 @@
 
 #include "bench/search/stopwatch.h"
 #include "common/device/profiles.h"
-#include "server/search/policy.h"
 #include "server/operators/product_space.h"
+#include "server/search/policy.h"
 
 namespace tuner {
 namespace {
@@ -101,8 +101,13 @@ void Report(const char* name, ProductSpace (*make)()) {
 
 int main() {
   tuner::Report("3x3 convolution of 14x14x256 on sm_90", [] {
-    const tuner::ProductShape shape = {
-        .m = 196, .n = 256, .k = 2304, .a = {true, 16}, .b = {false, 16}, .is_convolution = true};
+    const tuner::ProductShape shape = {.m = 196,
+                                       .n = 256,
+                                       .k = 2304,
+                                       .a = {true, 16},
+                                       .b = {false, 16},
+                                       .gathered_a = true,
+                                       .packed_b = true};
     return tuner::MakeProductSpace(shape, {tuner::BuiltInProfile("sm_90"), shape.type});
   });
   tuner::Report("10^12 combinations", tuner::HugeSpace);

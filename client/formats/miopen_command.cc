@@ -4,6 +4,8 @@
 #include <array>
 #include <boost/algorithm/string/predicate.hpp>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "client/formats/text.h"
 #include "common/base/error.h"
@@ -34,6 +36,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {'v', "conv_stride_w", "1"},
     {'l', "dilation_h", "1"},
     {'j', "dilation_w", "1"},
+    {'g', "group_count", "1"},
     {'F', "forw", "0"},
     {'I', "in_layout", "NCHW"},
     {'f', "fil_layout", "NCHW"},
@@ -41,7 +44,6 @@ constexpr auto kFlags = std::to_array<Flag>({
 
     {'_', "spatial_dim", "2", "a convolution that is not 2-D"},
     {'m', "mode", "conv", "a transposed convolution"},
-    {'g', "group_count", "1", "a grouped convolution"},
     {'b', "bias", "0", "a bias"},
     {'z', "pad_mode", "default", "a padding mode"},
     {'r', "pad_val", "0", "padding that is not zero"},
@@ -123,30 +125,48 @@ class Flags {
   std::map<std::string_view, std::string_view> given_;
 };
 
-void RequireFp32Convolution(std::string_view verb) {
-  if (verb == "conv") return;
+v1::DataType TypeOf(std::string_view verb) {
+  if (verb == "conv") return v1::DATA_TYPE_F32;
+  if (verb == "convfp16") return v1::DATA_TYPE_F16;
+  if (verb == "convbfp16") return v1::DATA_TYPE_BF16;
   if (std::string_view("conv").starts_with(verb)) throw InputError("the command is cut short");
-  if (verb.starts_with("conv")) throw InputError("{} is not fp32; only conv can be tuned", verb);
+  if (verb.starts_with("conv")) {
+    throw InputError("{} cannot be tuned; conv, convfp16 and convbfp16 can", verb);
+  }
   throw InputError("{} is not a plain convolution", verb);
 }
 
-v1::Convolution ReadForward(const Flags& flags) {
+// MIOpen logs a layout that it infers from strides. A tensor of one pixel or one channel lies alike
+// in both, so it may be logged in either, as the 1 x 1 filters of an NHWC network are.
+v1::Convolution::Layout LayoutOf(const Flags& flags, const v1::Convolution& c, bool one_output) {
+  std::set<bool> nchw;
+  for (const auto& [name, matters] :
+       {std::pair("in_layout", c.in_channels() > 1 && c.height() * c.width() > 1),
+        std::pair("fil_layout", c.in_channels() > std::max<int64_t>(c.groups(), 1) &&
+                                    c.filter_height() * c.filter_width() > 1),
+        std::pair("out_layout", c.out_channels() > 1 && !one_output)}) {
+    const bool is_nchw = boost::iequals(flags.Text(name), "NCHW");
+    if (!is_nchw && !boost::iequals(flags.Text(name), "NHWC")) {
+      throw InputError("--{} is {}; NCHW and NHWC can be tuned", name, flags.Text(name));
+    }
+    if (matters) nchw.insert(is_nchw);
+  }
+  if (nchw.size() > 1) {
+    throw InputError("its tensors mix NCHW with NHWC; --desired-layout chooses one for all");
+  }
+  return nchw.contains(true) ? v1::Convolution::LAYOUT_NCHW : v1::Convolution::LAYOUT_NHWC;
+}
+
+v1::Convolution ReadForward(const Flags& flags, v1::DataType type,
+                            std::optional<v1::Convolution::Layout> layout) {
   for (const Flag& flag : kFlags) {
     if (!flag.otherwise.empty() && flags.Text(flag.name) != flag.preset) {
       throw InputError("{} (--{} {}) cannot be tuned", flag.otherwise, flag.name,
                        flags.Text(flag.name));
     }
   }
-  for (const std::string_view layout : {"in_layout", "fil_layout", "out_layout"}) {
-    if (!boost::iequals(flags.Text(layout), "NHWC")) {
-      throw InputError(
-          "--{} is {}; only NHWC can be tuned (--in_layout NHWC --fil_layout NHWC --out_layout "
-          "NHWC)",
-          layout, flags.Text(layout));
-    }
-  }
   v1::Convolution conv;
-  conv.set_type(v1::DATA_TYPE_F32);
+  conv.set_type(type);
   conv.set_batch(flags.Number("batchsize", 1));
   conv.set_in_channels(flags.Number("in_channels", 1));
   conv.set_out_channels(flags.Number("out_channels", 1));
@@ -160,28 +180,37 @@ v1::Convolution ReadForward(const Flags& flags) {
   conv.set_stride_width(flags.Number("conv_stride_w", 1));
   conv.set_dilation_height(flags.Number("dilation_h", 1));
   conv.set_dilation_width(flags.Number("dilation_w", 1));
+  const int64_t groups = flags.Number("group_count", 1);
+  if (groups > 1) conv.set_groups(groups);
+  // How far a window can move down and across.
+  const int64_t down = conv.height() + 2 * conv.pad_height() - 1 -
+                       (conv.filter_height() - 1) * conv.dilation_height();
+  const int64_t across =
+      conv.width() + 2 * conv.pad_width() - 1 - (conv.filter_width() - 1) * conv.dilation_width();
   // The server would refuse the whole job for this one line.
-  if ((conv.filter_height() - 1) * conv.dilation_height() >=
-          conv.height() + 2 * conv.pad_height() ||
-      (conv.filter_width() - 1) * conv.dilation_width() >= conv.width() + 2 * conv.pad_width()) {
-    throw InputError("the filter is larger than the padded input");
+  if (down < 0 || across < 0) throw InputError("the filter is larger than the padded input");
+  if (conv.in_channels() % groups != 0 || conv.out_channels() % groups != 0) {
+    throw InputError("{} groups do not divide the channels", groups);
   }
+  const bool one_output = down < conv.stride_height() && across < conv.stride_width();
+  conv.set_layout(layout ? *layout : LayoutOf(flags, conv, one_output));
   return conv;
 }
 
 }  // namespace
 
-MiopenCommand ParseMiopenCommand(std::span<const std::string_view> words, bool logged) {
+MiopenCommand ParseMiopenCommand(std::span<const std::string_view> words, bool logged,
+                                 std::optional<v1::Convolution::Layout> layout) {
   constexpr int64_t kForward = 1;
   try {
-    RequireFp32Convolution(words.empty() ? "" : words[0]);
+    const v1::DataType type = TypeOf(words.empty() ? "" : words[0]);
     const Flags flags(words.subspan(1), logged);
     // A set of bits, where 0 stands for all three.
     const int64_t passes = flags.Number("forw", 0, 7);
     if (passes != 0 && (passes & kForward) == 0) {
       throw InputError("a backward pass (-F {}) cannot be tuned", passes);
     }
-    MiopenCommand command{.forward = ReadForward(flags)};
+    MiopenCommand command{.forward = ReadForward(flags, type, layout)};
     if (passes != kForward) {
       command.skipped =
           fmt::format("the backward part of -F {} cannot be tuned; the forward part is", passes);

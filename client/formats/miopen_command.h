@@ -17,7 +17,9 @@ struct MiopenCommand {
 };
 
 // `words` begin with the verb, such as "conv". MIOpen logs "-F" and "-t" after all flags that
-// matter, so with `logged` a command that has neither was cut short.
-MiopenCommand ParseMiopenCommand(std::span<const std::string_view> words, bool logged);
+// matter, so with `logged` a command that has neither was cut short. A `layout` replaces the
+// command's own.
+MiopenCommand ParseMiopenCommand(std::span<const std::string_view> words, bool logged,
+                                 std::optional<v1::Convolution::Layout> layout);
 
 }  // namespace tuner

@@ -53,7 +53,8 @@ std::vector<WordSpan> FindCommands(WordSpan line) {
 
 class LogReader {
  public:
-  explicit LogReader(const fs::path& path) : path_(path) {}
+  LogReader(const fs::path& path, std::optional<v1::Convolution::Layout> layout)
+      : path_(path), layout_(layout) {}
 
   void ReadLine(WordSpan words, size_t line, bool unterminated) {
     if (words.empty()) return;
@@ -63,7 +64,7 @@ class LogReader {
     for (const WordSpan command : FindCommands(words.subspan(count ? 1 : 0))) {
       const bool logged = prefixed || (unterminated && last_ended_as_logged_);
       last_ended_as_logged_ = command.size() > 2 && command[command.size() - 2] == "-t";
-      const MiopenCommand parsed = ParseMiopenCommand(command, logged);
+      const MiopenCommand parsed = ParseMiopenCommand(command, logged, layout_);
       if (count == 0) {
         Skip(command, "its count is 0", line);
         continue;
@@ -112,6 +113,7 @@ class LogReader {
   }
 
   const fs::path& path_;
+  std::optional<v1::Convolution::Layout> layout_;
   v1::JobSpec spec_;
   std::map<std::string, v1::Work*> shapes_;
   std::set<std::string> skipped_;
@@ -121,8 +123,9 @@ class LogReader {
 
 }  // namespace
 
-std::optional<v1::JobSpec> ParseMiopenLog(std::string_view text, const fs::path& path) {
-  LogReader reader(path);
+std::optional<v1::JobSpec> ParseMiopenLog(std::string_view text, const fs::path& path,
+                                          std::optional<v1::Convolution::Layout> layout) {
+  LogReader reader(path, layout);
   const std::vector<std::string_view> lines = Lines(text);
   for (size_t index = 0; index < lines.size(); ++index) {
     const size_t first_line = index + 1;

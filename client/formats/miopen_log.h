@@ -10,7 +10,9 @@ namespace tuner {
 
 // Finds the MIOpenDriver commands among other text. Repeats and `uniq -c` counts become weights,
 // and what cannot be tuned is listed in `skipped`. Returns nothing if the text has no command, and
-// throws InputError if none can be tuned.
-std::optional<v1::JobSpec> ParseMiopenLog(std::string_view text, const fs::path& path);
+// throws InputError if none can be tuned. A `layout` replaces those of the commands.
+std::optional<v1::JobSpec> ParseMiopenLog(
+    std::string_view text, const fs::path& path,
+    std::optional<v1::Convolution::Layout> layout = std::nullopt);
 
 }  // namespace tuner

@@ -2,21 +2,26 @@
 //
 //   GEMM_M, GEMM_N, GEMM_K, GEMM_BATCH  the sizes
 //   INDEX                               an unsigned type that holds any offset into A or D
-//   D_LEADING, D_STRIDE                 elements from row to row, and from matrix to matrix
+//   EARLY_B                             whether B's first copies start before earlier steps end
 //
-// and what elements.h, operand.h and epilogue.h ask for. Each file below uses those before it.
+// and what the files below ask for. Each uses those before it.
 
 // clang-format off
 #include "elements.h"
 #include "gemm_tile.h"
+#include "stretch.h"
+#include "prefetch.h"
 #include "tile_copy.h"
-// Each defines MultiplyStretch, which leaves PARTIAL_SUMS parts of the tile in a block's threads.
+// Each defines a Reader, BeginStretch, and MultiplyStretch, which leaves PARTIAL_SUMS parts of the
+// tile in a block's threads.
 #if METHOD == METHOD_VECTOR
 #include "method_vector.h"
 #else
 #include "pipeline.h"
 #endif
+#include "fours.h"
 #include "epilogue.h"
+#include "tile_store.h"
 #include "split_sum.h"
 // clang-format on
 
@@ -47,14 +52,34 @@ FUNCTION void AddSlices(float4* sums, LOCAL float4* memory) {
 #define BLOCK_MEMORY(name) SHARED float4 name[SHARED_VECTORS]
 #endif
 
-MULTIPLY_KERNEL Multiply(OUTPUT_PARAMETERS, GLOBAL const Input* RESTRICT a,
-                         GLOBAL const Input* RESTRICT b SUM_PARAMETERS) {
+MULTIPLY_KERNEL Multiply(OUTPUT_PARAMETERS, GLOBAL const Input* a,
+                         GLOBAL const Input* b SUM_PARAMETERS M_PARAMETER) {
   // The stages and then the slices' sums use its start, and the inbox is its end.
   BLOCK_MEMORY(memory);
   BeginSum();
-  float4 sums[ITEMS];
-  UNROLL for (int i = 0; i < ITEMS; ++i) sums[i] = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
-  MultiplyStretch(sums, a, b, (LOCAL char*)memory);
-  AddSlices(sums, memory);
-  FinishSum(OUTPUTS, sums, memory + (SHARED_VECTORS - INBOX_VECTORS) SUM_ARGUMENTS);
+#if STREAM
+  NO_UNROLL for (u32 turn = 0; turn < StretchesOfBlock(); ++turn)
+#else
+  const u32 turn = 0;
+#endif
+  {
+    // The stretch before may still be reading the block's memory.
+    if (STREAM) BARRIER();
+    const Stretch stretch = StretchOfBlock(turn, ROWS_OF_D);
+    Reader reader;
+    BeginStretch(&reader, stretch, a, b, (LOCAL char*)memory);
+    float4 sums[ITEMS];
+    UNROLL for (int i = 0; i < ITEMS; ++i) sums[i] = FLOAT4(0.0f, 0.0f, 0.0f, 0.0f);
+
+    // In this order, no more than two steps hold a unit's resources at once.
+    AWAIT_EARLIER_STEPS();
+    ADMIT_NEXT_STEP();
+    Extras extras[HELD_EXTRAS];
+    BeginExtras(extras, OUTPUTS, stretch.tile);
+    MultiplyStretch(sums, &reader, stretch, (LOCAL char*)memory);
+    AddSlices(sums, memory);
+    if (FinishSum(sums, stretch, memory + (SHARED_VECTORS - INBOX_VECTORS) SUM_ARGUMENTS)) {
+      StoreFinals(OUTPUTS, stretch.tile, extras, sums);
+    }
+  }
 }

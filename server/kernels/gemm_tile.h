@@ -2,19 +2,23 @@
 //
 // LANES_M x LANES_N threads cover the tile, each with THREAD_M x THREAD_N sums. A block has SLICES
 // such groups, which take turns along the reduction, THREAD_K terms at a time. SPLITS blocks share
-// a tile, each with one stretch of the reduction. The grid is the batch's tiles by the splits.
+// a tile, each with one stretch of the reduction.
 
 #define METHOD_PLAIN 0
 #define METHOD_VECTOR 1
 #define METHOD_MATRIX 2
 #define METHOD_WARPGROUP 3
 
+// How the parts of a tile that several blocks share are added.
+#define SUM_BY_LAUNCH 0
+#define SUM_BY_LAST_BLOCK 1
+#define SUM_BY_CLUSTER 2
+
 #define LANES (LANES_M * LANES_N)
 #define THREADS (LANES * SLICES)
 #define TILE_M (THREAD_M * LANES_M)
 #define TILE_N (THREAD_N * LANES_N)
 #define TILE_K (THREAD_K * SLICES)
-#define TILES_M CEIL_DIV(GEMM_M, TILE_M)
 #define TILES_N CEIL_DIV(GEMM_N, TILE_N)
 #define ROUNDS CEIL_DIV(GEMM_K, (TILE_K * SPLITS))
 #define PADDED_K (ROUNDS * TILE_K * SPLITS)
@@ -36,30 +40,6 @@
 
 // Whether THREAD + i * THREADS is below `count`, with no test where all threads agree.
 #define IN_RANGE(i, count) (((i) + 1) * THREADS <= (count) || THREAD + (i)*THREADS < (count))
-
-typedef struct {
-  // Which matrix of the batch.
-  u32 matrix;
-  INDEX row;
-  u32 column;
-} Corner;
-
-// Blocks go down GROUP_M tiles before they go across, so that those which run together share more
-// of what they read.
-FUNCTION Corner CornerOfTile() {
-  Corner corner;
-  corner.matrix = GEMM_BATCH == 1 ? 0 : BLOCK_X / (u32)(TILES_M * TILES_N);
-  const u32 tile = BLOCK_X - corner.matrix * (u32)(TILES_M * TILES_N);
-  const u32 top = GROUP_M >= TILES_M ? 0 : tile / (u32)(GROUP_M * TILES_N) * GROUP_M;
-  const u32 within = tile - top * (u32)TILES_N;
-  const bool whole = (TILES_M % GROUP_M == 0) | (top + GROUP_M <= TILES_M);
-  const u32 across = whole ? within / GROUP_M : within / (u32)((TILES_M - 1) % GROUP_M + 1);
-  corner.row = (INDEX)(top + within - across * (whole ? GROUP_M : TILES_M % GROUP_M)) * TILE_M;
-  corner.column = across * TILE_N;
-  return corner;
-}
-
-FUNCTION u32 FirstTerm() { return SPLITS == 1 ? 0 : BLOCK_Y * (ROUNDS * TILE_K); }
 
 // NVRTC would otherwise work the value out again in every round, to save one register.
 FUNCTION u32 KeepInRegister(u32 value) {

@@ -1,6 +1,6 @@
 // For an A of a few rows, when each element of B is used once and shared memory would only be in
 // the way. Neighbouring threads take neighbouring 16 bytes of a column straight from memory. Both
-// operands must be K-major and aligned, and LANES_M must be 1.
+// operands must be K-major and aligned, LANES_M must be 1, and STREAM 0.
 
 #define LOAD_TERMS (16 / INPUT_BYTES)
 #define LOADS (THREAD_K / LOAD_TERMS)
@@ -55,27 +55,39 @@ FUNCTION float AddAcrossLanes(float sum) {
 FUNCTION float AddAcrossLanes(float sum) { return sum; }
 #endif
 
-FUNCTION void MultiplyStretch(float4* sums, GLOBAL const Input* a, GLOBAL const Input* b,
-                              LOCAL char* memory) {
-  const Corner corner = CornerOfTile();
-  const u32 column = corner.column + LANE * THREAD_N;
-  u32 k = FirstTerm() + SLICE * LOAD_TERMS;
-  a += (u64)corner.matrix * A_STRIDE + (u64)corner.row * A_LEADING + k;
-  b += (u64)corner.matrix * B_STRIDE + (u64)column * B_LEADING + k;
+typedef struct {
+  GLOBAL const Input* a;
+  GLOBAL const Input* b;
+} Reader;
+
+FUNCTION void BeginStretch(Reader* reader, Stretch stretch, GLOBAL const Input* a,
+                           GLOBAL const Input* b, LOCAL char* memory) {
+  const Tile tile = stretch.tile;
+  PrefetchWeights(b, stretch, 0);
+  reader->a = a + ((u64)tile.matrix * A_STRIDE + (u64)tile.row * A_LEADING);
+  reader->b = b + ((u64)tile.matrix * B_STRIDE + (u64)(tile.column + LANE * THREAD_N) * B_LEADING);
+}
+
+FUNCTION void MultiplyStretch(float4* sums, Reader* reader, Stretch stretch, LOCAL char* memory) {
+  const Tile tile = stretch.tile;
+  const u32 column = tile.column + LANE * THREAD_N;
+  u32 k = stretch.first_term + SLICE * LOAD_TERMS;
+  GLOBAL const Input* a = reader->a + k;
+  GLOBAL const Input* b = reader->b + k;
 
   NO_UNROLL for (u32 round = 0; round < ROUNDS; ++round, k += TILE_K, a += TILE_K, b += TILE_K) {
     // All of a round's loads of B are in flight together.
     Load right[LOADS * THREAD_N];
     UNROLL for (int i = 0; i < LOADS * THREAD_N; ++i) {
       const u32 step = i / THREAD_N * SLICES * LOAD_TERMS;
-      right[i] = LoadIf((GEMM_K == PADDED_K || k + step < GEMM_K) &
-                            (GEMM_N % TILE_N == 0 || column + i % THREAD_N < GEMM_N),
-                        b + ((u64)(i % THREAD_N) * B_LEADING + step));
+      right[i] = LoadIf(
+          (GEMM_K == PADDED_K || k + step < GEMM_K) & (!RAGGED_N || column + i % THREAD_N < GEMM_N),
+          b + ((u64)(i % THREAD_N) * B_LEADING + step));
     }
     UNROLL for (int i = 0; i < LOADS * THREAD_M; ++i) {
       const u32 step = i / THREAD_M * SLICES * LOAD_TERMS;
       const Load left = LoadIf((GEMM_K == PADDED_K || k + step < GEMM_K) &
-                                   (GEMM_M % TILE_M == 0 || corner.row + i % THREAD_M < GEMM_M),
+                                   (!RAGGED_M || tile.row + i % THREAD_M < tile.rows),
                                a + ((u64)(i % THREAD_M) * A_LEADING + step));
       UNROLL for (int j = 0; j < THREAD_N4; ++j) {
         const Load* four = right + i / THREAD_M * THREAD_N + j * 4;

@@ -9,13 +9,25 @@
   REGISTERS_32                                                                       \
   ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
   ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define REGISTERS_128                                                              \
+  REGISTERS_64                                                                     \
+  ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76"              \
+  ", %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89"              \
+  ", %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102"           \
+  ", %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115" \
+  ", %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127"
 #define SUMS_16(s) \
   SUM_OPERANDS((s)[0]), SUM_OPERANDS((s)[1]), SUM_OPERANDS((s)[2]), SUM_OPERANDS((s)[3])
 #define SUMS_32(s) SUMS_16(s), SUMS_16(s + 4)
 #define SUMS_64(s) SUMS_32(s), SUMS_32(s + 8)
+#define SUMS_128(s) SUMS_64(s), SUMS_64(s + 16)
 
 // The columns of one instruction.
-#if TILE_N % 128 == 0
+#if TILE_N % 256 == 0
+#define SPAN 256
+#define SPAN_TEXT "256k16" MMA_TYPES " {" REGISTERS_128 "}, %128, %129, 1, 1, 1, %130, %131;"
+#define SPAN_SUMS SUMS_128
+#elif TILE_N % 128 == 0
 #define SPAN 128
 #define SPAN_TEXT "128k16" MMA_TYPES " {" REGISTERS_64 "}, %64, %65, 1, 1, 1, %66, %67;"
 #define SPAN_SUMS SUMS_64
@@ -63,4 +75,12 @@ FUNCTION void ShowCopiesToWarpgroups() {
   asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-FUNCTION void AwaitWarpgroup() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
+// Leaves at most the `pending` newest stages' products in flight.
+#define AWAIT_WARPGROUP(pending) \
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(pending) : "memory")
+
+FUNCTION void AwaitSums(float4* sums) {
+  AWAIT_WARPGROUP(0);
+  // The compiler would otherwise be free to read them before that.
+  UNROLL for (int i = 0; i < ITEMS; ++i) asm volatile("" : SUM_OPERANDS(sums[i]));
+}

@@ -3,10 +3,12 @@
 //
 //   X(K_MAJOR)         whether a row's terms are neighbours in memory, or a term's rows are
 //   X(WIDTH)           the elements that one aligned load can take
-//   X(ROWS), X(TERMS)  its sizes; whatever lies past them reads as zero
+//   X(TERMS)           its terms; whatever lies past them, or past its rows, reads as zero
+//   X(RAGGED)          whether any tile reaches past its rows
 //   X(LEADING)         elements from one line to the next, a line being a row or a term
 //   X(STRIDE)          elements from one matrix of the batch to the next
 //   X(ROW_STEP)        a tile's first row times this is where the tile starts
+//   X(TERM_STEP)       the same for its first term
 //   X(GATHERED)        whether RowOf, TermOf and IsStored say where elements lie instead
 //   X(TILE)            the rows of a tile
 //   X(BUNDLE)          how many neighbouring lines one thread reads
@@ -98,9 +100,10 @@ typedef struct {
   u32 term;
   u32 place;
 #if X(GATHERED)
-  Row rows[COPIES];
+  Row rows[X(K_MAJOR) ? COPIES : 1];
 #else
-  u32 row;
+  // From its first row on.
+  int rows_left;
 #endif
 } X(Copier);
 
@@ -108,46 +111,49 @@ typedef struct {
   PIECE pieces[COPIES];
 } X(Held);
 
-FUNCTION void X(BeginCopying)(X(Copier) * copier, GLOBAL const Input* data, u32 matrix,
-                              INDEX first_row) {
+FUNCTION void X(BeginCopying)(X(Copier) * copier, GLOBAL const Input* data, Stretch stretch,
+                              INDEX first_row, INDEX rows) {
   const u32 line = THREAD / PIECES;
   const u32 along = THREAD % PIECES * X(WIDTH);
+  const INDEX row = first_row + (X(K_MAJOR) ? line : along);
   copier->place = KeepInRegister(X(Place)(line, along));
-  copier->term = FirstTerm() + (X(K_MAJOR) ? along : line);
+  copier->term = stretch.first_term + (X(K_MAJOR) ? along : line);
+  copier->from = data + (u64)stretch.tile.matrix * X(STRIDE);
 #if X(GATHERED)
-  copier->from = data;
-  // Rows past the end repeat the last one, and their sums are never stored.
-  UNROLL for (int i = 0; i < COPIES; ++i) {
-    const INDEX row = first_row + line + i * LINE_STEP;
-    copier->rows[i] = RowOf(X(ROWS) % X(TILE) == 0 || row < X(ROWS) ? row : X(ROWS) - 1);
+  // Rows past the end repeat the first one, and their sums are never stored.
+  UNROLL for (int i = 0; i < (X(K_MAJOR) ? COPIES : 1); ++i) {
+    copier->rows[i] = RowOf(!X(RAGGED) || row + ROWS_OF(i) < rows ? row + ROWS_OF(i) : 0);
   }
 #else
-  copier->row = first_row + (X(K_MAJOR) ? line : along);
-  copier->from = data + ((u64)matrix * X(STRIDE) + (u64)first_row * X(ROW_STEP) +
-                         (u64)(X(K_MAJOR) ? line : copier->term) * X(LEADING) +
-                         (X(K_MAJOR) ? copier->term : along));
+  copier->rows_left = row + X(TILE) < rows ? X(TILE) : (int)(rows - row);
+  copier->from += (u64)first_row * X(ROW_STEP) + (u64)stretch.first_term * X(TERM_STEP) +
+                  (u64)line * X(LEADING) + along;
 #endif
 }
 
 FUNCTION void X(StartCopies)(X(Copier) * copier, X(Held) * held, LOCAL char* tile) {
 #if X(GATHERED)
-  const Term term = TermOf(copier->term);
+  Term term = TermOf(copier->term);
 #endif
   UNROLL for (int i = 0; i < COPIES; ++i) {
     if (!IN_RANGE(i, LINES * PIECES)) continue;
     const bool in_sum = X(TERMS) >= PADDED_K || copier->term + TERMS_OF(i) < X(TERMS);
 #if X(GATHERED)
-    const bool stored = IsStored(copier->rows[i], term);
-    GLOBAL const Input* from = copier->from + (copier->rows[i].offset + term.offset);
+#if !X(K_MAJOR)
+    if (i > 0) term = TermOf(copier->term + TERMS_OF(i));
+#endif
+    const Row row = copier->rows[X(K_MAJOR) ? i : 0];
+    const bool stored = IsStored(row, term);
+    GLOBAL const Input* from = copier->from + (row.offset + term.offset);
 #else
-    const bool stored = X(ROWS) % X(TILE) == 0 || copier->row + ROWS_OF(i) < X(ROWS);
+    const bool stored = !X(RAGGED) || ROWS_OF(i) < copier->rows_left;
     GLOBAL const Input* from = copier->from + (u64)i * LINE_STEP * X(LEADING);
 #endif
     COPY_START(held->pieces[i], ZERO, TARGET(i), (GLOBAL const PIECE*)from, in_sum & stored, LEVEL);
   }
   copier->term += TILE_K;
 #if !X(GATHERED)
-  copier->from += (u64)TILE_K * (X(K_MAJOR) ? 1 : X(LEADING));
+  copier->from += (u64)TILE_K * X(TERM_STEP);
 #endif
 }
 

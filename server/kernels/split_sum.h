@@ -1,12 +1,11 @@
-// Adds the parts of a tile that SPLITS blocks hold, and stores it. The order of the additions is
-// fixed, so every run gives the same bits. Every thread calls BeginSum first and FinishSum last.
+// Adds the parts of a tile that several blocks hold. The order of the additions is fixed, so every
+// run gives the same bits. Every thread calls BeginSum first. FinishSum takes its OWNED vectors,
+// and returns true if it has left the block's share of the whole sums in their place.
 // SUM_PARAMETERS are the buffers that a method needs, and `inbox` is its shared memory.
 
-#define SUM_BY_LAUNCH 0
-#define SUM_BY_LAST_BLOCK 1
-#define SUM_BY_CLUSTER 2
+#define SHARES_TILES (SPLITS > 1 || STREAM)
 
-#if SPLITS == 1 || SUM == SUM_BY_CLUSTER
+#if !SHARES_TILES || SUM == SUM_BY_CLUSTER
 #define SUM_PARAMETERS
 #define SUM_ARGUMENTS
 #elif SUM == SUM_BY_LAUNCH
@@ -26,30 +25,15 @@ FUNCTION void BeginSum() { asm volatile("barrier.cluster.arrive.relaxed;"); }
 FUNCTION void BeginSum() {}
 #endif
 
-FUNCTION void StoreVector(Outputs outputs, u32 vector, float4 value) {
-  StoreItem(outputs, vector / LANES, vector % LANES, value);
-}
+#if !SHARES_TILES
 
-FUNCTION void StoreOwned(Outputs outputs, const float4* owned) {
-  UNROLL for (int i = 0; i < OWNED; ++i) {
-    if (IN_RANGE(i, VECTORS))
-      StoreItem(outputs, SLICES * i + (SLICES == 1 ? 0 : THREAD / LANES), THREAD % LANES, owned[i]);
-  }
-}
-
-#if SPLITS == 1
-
-FUNCTION void FinishSum(Outputs outputs, float4* owned, LOCAL float4* inbox) {
-  StoreOwned(outputs, owned);
-}
+FUNCTION bool FinishSum(float4* owned, Stretch stretch, LOCAL float4* inbox) { return true; }
 
 #elif SUM == SUM_BY_CLUSTER
 
 // The blocks of a cluster run at the same time and can write each other's shared memory. Each
 // receives one share of the tile from all of them, and adds it up. SPLITS must divide VECTORS.
-#define SHARE (VECTORS / SPLITS)
-
-FUNCTION void FinishSum(Outputs outputs, float4* owned, float4* inbox) {
+FUNCTION bool FinishSum(float4* owned, Stretch stretch, float4* inbox) {
   asm volatile("barrier.cluster.wait;" ::: "memory");
   UNROLL for (int i = 0; i < OWNED; ++i) {
     if (!IN_RANGE(i, VECTORS)) continue;
@@ -62,73 +46,83 @@ FUNCTION void FinishSum(Outputs outputs, float4* owned, float4* inbox) {
                  "f"(owned[i].y), "f"(owned[i].z), "f"(owned[i].w));
   }
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-  NO_UNROLL for (u32 i = THREAD; i < SHARE; i += THREADS) {
-    StoreVector(outputs, BLOCK_Y * SHARE + i, AddStrided(inbox + i, SPLITS, SHARE));
+  UNROLL for (int i = 0; i < FINALS; ++i) {
+    if (IN_RANGE(i, SHARE)) owned[i] = AddStrided(inbox + THREAD + i * THREADS, SPLITS, SHARE);
   }
+  return true;
 }
 
 #else
 
-FUNCTION GLOBAL float4* PartsOfTile(GLOBAL float4* parts) {
-  return parts + (u64)BLOCK_X * (SPLITS * VECTORS);
-}
-
-FUNCTION float4 AddParts(GLOBAL float4* parts, u32 vector) {
-  GLOBAL const float4* from = PartsOfTile(parts) + vector;
-  float4 total = from[0];
-  UNROLL_BY(32) for (int split = 1; split < SPLITS; ++split) {
-    total = Add4(total, from[split * VECTORS]);
+// Sets `count` sums to those of the vectors first + THREAD + i * THREADS.
+FUNCTION void AddParts(float4* sums, int count, GLOBAL const float4* from, Parts parts, u32 first) {
+  from += (u64)parts.first * VECTORS + first + THREAD;
+  UNROLL for (int i = 0; i < count; ++i) {
+    if (IN_RANGE(i, VECTORS)) sums[i] = from[i * THREADS];
   }
-  return total;
+  UNROLL_BY(STREAM ? 1 : 32) for (u32 part = 1; part < parts.count; ++part) {
+    UNROLL for (int i = 0; i < count; ++i) {
+      if (IN_RANGE(i, VECTORS)) sums[i] = Add4(sums[i], from[part * VECTORS + i * THREADS]);
+    }
+  }
 }
 
 #if SUM == SUM_BY_LAUNCH
 
-// A second launch, on a grid of the tiles by OWNED. It is the only way on OpenCL 1.2, which does
-// not make one block's writes visible to another before the launch ends.
-KERNEL(THREADS) SumParts(OUTPUT_PARAMETERS, GLOBAL float4* parts) {
-  const u32 vector = BLOCK_Y * THREADS + THREAD;
-  if (vector < VECTORS) StoreVector(OUTPUTS, vector, AddParts(parts, vector));
+// A second launch, on a grid of the shared tiles by OWNED. It is the only way on OpenCL 1.2, which
+// does not make one block's writes visible to another before the launch ends.
+KERNEL(THREADS) SumParts(OUTPUT_PARAMETERS, GLOBAL float4* parts M_PARAMETER) {
+  const u32 first = BLOCK_Y * THREADS;
+  const Spot spot = SpotOf(TileAt(WHOLE_TILES + BLOCK_X, ROWS_OF_D), first, 0);
+  AWAIT_EARLIER_STEPS();
+  ADMIT_NEXT_STEP();
+  if (first + THREAD >= VECTORS) return;
+  Extras extras;
+  LoadExtras(&extras, OUTPUTS, spot);
+  float4 sum;
+  AddParts(&sum, 1, parts, PartsOf(BLOCK_X), first);
+  StoreSpot(OUTPUTS, spot, &extras, sum);
 }
 
 #else
 
 // Whether all other blocks of the tile have arrived, in which case their writes are visible. No
 // block waits, and the count wraps to 0 for the next launch.
-FUNCTION bool ArrivesLast(u32* count, u32* earlier) {
+FUNCTION bool ArrivesLast(u32* count, u32 others, u32* earlier) {
 #if defined(TUNER_CUDA) && __CUDA_ARCH__ >= 700
   // PTX's barriers are cumulative, so one thread can release and acquire for its whole block.
   BARRIER();
   if (THREAD == 0) {
     asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
                  : "=r"(*earlier)
-                 : "l"(count), "n"(SPLITS - 1)
+                 : "l"(count), "r"(others)
                  : "memory");
   }
   BARRIER();
 #else
   __threadfence();
   BARRIER();
-  if (THREAD == 0) *earlier = atomicInc(count, SPLITS - 1);
+  if (THREAD == 0) *earlier = atomicInc(count, others);
   BARRIER();
   __threadfence();
 #endif
-  return *earlier == SPLITS - 1;
+  return *earlier == others;
 }
 
 #endif
 
-FUNCTION void FinishSum(Outputs outputs, float4* owned, LOCAL float4* inbox SUM_PARAMETERS) {
-  GLOBAL float4* part = PartsOfTile(parts) + BLOCK_Y * VECTORS;
+FUNCTION bool FinishSum(float4* owned, Stretch stretch, LOCAL float4* inbox SUM_PARAMETERS) {
+  if (stretch.parts.count == 1) return true;
+  GLOBAL float4* part = parts + (u64)stretch.part * VECTORS;
   UNROLL for (int i = 0; i < OWNED; ++i) {
     if (IN_RANGE(i, VECTORS)) part[THREAD + i * THREADS] = owned[i];
   }
-#if SUM == SUM_BY_LAST_BLOCK
-  if (!ArrivesLast(arrivals + BLOCK_X, (u32*)inbox)) return;
-  UNROLL for (int i = 0; i < OWNED; ++i) {
-    if (IN_RANGE(i, VECTORS)) owned[i] = AddParts(parts, THREAD + i * THREADS);
-  }
-  StoreOwned(outputs, owned);
+#if SUM == SUM_BY_LAUNCH
+  return false;
+#else
+  if (!ArrivesLast(arrivals + stretch.shared, stretch.parts.count - 1, (u32*)inbox)) return false;
+  AddParts(owned, OWNED, parts, stretch.parts, 0);
+  return true;
 #endif
 }
 

@@ -1,10 +1,13 @@
 #include "server/operators/convolution.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "common/data/elements.h"
-#include "server/operators/convolution_sizes.h"
+#include "server/operators/convolution_parts.h"
+#include "server/operators/convolution_problem.h"
+#include "server/operators/depthwise.h"
 #include "server/operators/kernel_sources.h"
 #include "server/operators/product_program.h"
 #include "server/operators/product_space.h"
@@ -13,67 +16,96 @@
 namespace tuner {
 namespace {
 
-using NamedSizes = std::vector<std::pair<std::string, int64_t>>;
+// The input, as the product reads it.
+struct Input {
+  int64_t count(const ConvolutionSizes& s) const {
+    return s.input_count() / s.group_channels() * group_channels;
+  }
 
-// The tuned kernel's macros, in the order of the reference kernel's arguments.
-NamedSizes Dimensions(const ConvolutionSizes& s) {
-  return {{"BATCH", s.batch},       {"IN_C", s.in_channels},      {"IN_H", s.y.in},
-          {"IN_W", s.x.in},         {"OUT_C", s.out_channels},    {"OUT_H", s.y.out()},
-          {"OUT_W", s.x.out()},     {"FILTER_H", s.y.filter},     {"FILTER_W", s.x.filter},
-          {"PAD_H", s.y.pad},       {"PAD_W", s.x.pad},           {"STRIDE_H", s.y.stride},
-          {"STRIDE_W", s.x.stride}, {"DILATION_H", s.y.dilation}, {"DILATION_W", s.x.dilation}};
+  // Whether it is a copy that a timed step makes first.
+  bool arranged;
+  bool nchw;
+  int64_t group_channels;
+  int64_t piece_bytes;
+};
+
+Input InputOf(const ConvolutionSizes& s) {
+  const auto bytes = static_cast<int64_t>(SizeOf(s.type));
+  const int64_t channels = s.group_channels();
+  const int64_t neighbours = !s.nchw ? channels : s.is_pointwise() ? s.y.in * s.x.in : 1;
+  const int64_t piece_bytes = std::gcd(neighbours * bytes, 16);
+  if (piece_bytes > 2) return {false, s.nchw, channels, piece_bytes};
+  // Gathering two bytes at a time costs more than a copy does, and cannot be asynchronous.
+  const int64_t padded = channels <= 2 ? 2 : channels <= 4 ? 4 : (channels + 7) / 8 * 8;
+  return {true, false, padded, std::gcd(padded * bytes, 16)};
 }
 
-ProductShape ShapeOf(const ConvolutionSizes& s) {
+ProductShape ShapeOf(const ConvolutionSizes& s, const Input& input, const Machine& machine) {
+  const int64_t filters = s.out_channels / s.groups;
   return {.m = static_cast<double>(s.pixels()),
-          .n = static_cast<double>(s.out_channels),
-          .k = static_cast<double>(s.terms()),
-          .a = {.k_major = true, .piece_bytes = s.in_channels % 4 == 0 ? 16.0 : 4.0},
-          .b = {.k_major = false, .piece_bytes = 16},
-          .is_convolution = true};
+          .n = static_cast<double>(filters),
+          .k = static_cast<double>(s.taps() * input.group_channels),
+          .batch = static_cast<double>(s.groups),
+          .type = s.type,
+          .a = {.k_major = !input.nchw, .piece_bytes = static_cast<double>(input.piece_bytes)},
+          // Matrix instructions take several terms of a column at once, and plain ones the reverse.
+          .b = {.k_major = machine.instruction != MatrixInstruction::kNone, .piece_bytes = 16},
+          .gathered_a = input.nchw || !s.is_pointwise(),
+          .packed_b = true,
+          .constant_b = true};
 }
 
-v1::Problem MakeProblem(const ConvolutionSizes& sizes) {
-  v1::Problem problem;
-  *problem.add_buffers() = RandomInput("input", sizes.input_count());
-  *problem.add_buffers() = RandomInput("weights", sizes.weight_count());
-  v1::Buffer& output = *problem.add_buffers() =
-      MakeBuffer("output", v1::Buffer::ROLE_OUTPUT, sizes.output_count());
-  output.mutable_allow()->set_constant(sizes.output_count() == 1 || !sizes.y.ReachesInput() ||
-                                       !sizes.x.ReachesInput());
-  problem.set_exact_on_integers(true);
-
-  v1::Program& reference = *problem.mutable_reference();
-  v1::Launch& launch =
-      CallElementwise(reference, *reference.add_steps(), "convolution_reference.h", "Reference",
-                      sizes.output_count(), {"output", "input", "weights"});
-  for (const auto& [name, size] : Dimensions(sizes)) {
-    launch.add_arguments()->set_value(BytesOf(static_cast<int32_t>(size)));
-  }
-  return problem;
+void AddArranging(v1::Program& program, const ConvolutionSizes& s, const Input& input) {
+  const int64_t count = input.count(s);
+  *program.add_buffers() = MakeBuffer("arranged", v1::Buffer::ROLE_WORKSPACE, count, s.type);
+  CallElementwise(program, *program.add_steps(), "arrange.h", "Arrange",
+                  count * 2 / input.piece_bytes, {"arranged", "input"})
+      .set_overlaps(true);
+  v1::Module& module = *program.mutable_modules()->rbegin();
+  DefineIndex(module, count);
+  Define(module, "BATCH", s.batch);
+  Define(module, "PIXELS", s.y.in * s.x.in);
+  Define(module, "GROUPS", s.groups);
+  Define(module, "GROUP_C", s.group_channels());
+  Define(module, "PADDED_C", input.group_channels);
+  Define(module, "INPUT_NCHW", static_cast<int>(s.nchw));
 }
 
-void AddPacking(v1::Program& program, const ProductShape& shape, const Tiling<double>& t) {
-  const uint64_t count = Count(t.tiles_n * t.tile_n * t.padded_k);
-  *program.add_buffers() = MakeBuffer("packed", v1::Buffer::ROLE_WORKSPACE, count);
-  v1::Launch& launch = CallElementwise(program, *program.add_setup(), "pack.h", "Pack", count,
-                                       {"packed", "weights"});
-  launch.add_arguments()->set_value(BytesOf(count));
-  for (const double size : {shape.n, shape.k, t.tile_n, t.padded_k}) {
-    launch.add_arguments()->set_value(BytesOf(static_cast<uint32_t>(size)));
-  }
+v1::Program Build(const ConvolutionSizes& s, const Machine& machine, const Choice<double>& choice) {
+  const Input input = InputOf(s);
+  const ProductShape shape = ShapeOf(s, input, machine);
+  const Tiling<double> t(shape, machine, choice);
+  const double run = shape.b.k_major ? t.tile_k : 1;
+  v1::Program program;
+  AddPacking(program, s,
+             {.groups = s.groups,
+              .padded_channels = input.group_channels,
+              .tiles = static_cast<int64_t>(t.tiles_n),
+              .rounds = static_cast<int64_t>(t.padded_k / run),
+              .tile_n = static_cast<int64_t>(t.tile_n),
+              .tile_k = static_cast<int64_t>(run)});
+  if (input.arranged) AddArranging(program, s, input);
+  v1::Module module =
+      ConvolutionModule("convolution.h", s, s.groups * input.group_channels, input.nchw);
+  Define(module, "A_GATHERED", static_cast<int>(shape.gathered_a));
+  AddProduct(program, shape, machine, t,
+             {.module = std::move(module),
+              .output_type = s.type,
+              .largest_count = std::max(input.count(s), s.output_count()),
+              .outputs = OutputBuffers(s),
+              .a = input.arranged ? "arranged" : "input",
+              .b = "packed"});
+  return program;
 }
 
-ProductCall CallOf(const ConvolutionSizes& sizes) {
-  v1::Module module;
-  *module.mutable_source() = KernelSource("convolution.h");
-  for (const auto& [name, size] : Dimensions(sizes)) Define(module, name, size);
-  return {.module = std::move(module),
-          .output_type = v1::DATA_TYPE_F32,
-          .largest_count = std::max(sizes.input_count(), sizes.output_count()),
-          .outputs = {"output"},
-          .a = "input",
-          .b = "packed"};
+void UseProduct(Task& task, const ConvolutionSizes& s, const Machine& machine) {
+  ProductSpace product = MakeProductSpace(ShapeOf(s, InputOf(s), machine), machine);
+  task.family.space = product.space;
+  task.family.features = std::move(product.features);
+  task.family.build = [s, machine, space = product.space](const std::vector<Value>& values) {
+    return Build(s, machine, ChoiceOf(*space, values));
+  };
+  task.baseline = std::move(product.favourite);
 }
 
 }  // namespace
@@ -83,29 +115,20 @@ void ValidateConvolution(const v1::Convolution& convolution) {
 }
 
 Task MakeConvolutionTask(const v1::Convolution& convolution, const v1::DeviceProfile& device) {
-  const ConvolutionSizes sizes(convolution);
-  const ProductShape shape = ShapeOf(sizes);
-  const Machine machine(device, shape.type);
-  ProductSpace product = MakeProductSpace(shape, machine);
-
-  auto build = [shape, machine, space = product.space,
-                call = CallOf(sizes)](const std::vector<Value>& values) {
-    const Tiling<double> tiling(shape, machine, ChoiceOf(*space, values));
-    v1::Program program;
-    AddPacking(program, shape, tiling);
-    AddProduct(program, shape, machine, tiling, call);
-    return program;
-  };
-
-  return {
-      .name = sizes.Name(),
-      .flops = 2 * shape.m * shape.n * shape.k,
-      .problem = MakeProblem(sizes),
-      .family = {"convolution_f32_nhwc", product.space, std::move(product.features),
-                 std::move(build)},
-      .baseline = std::move(product.favourite),
-      .shape = {shape.m, shape.n, shape.k, static_cast<double>(sizes.y.filter * sizes.x.filter)},
-      .blobs = KernelBlobs()};
+  const ConvolutionSizes s(convolution);
+  const Machine machine(device, s.type);
+  Task task;
+  task.name = s.Name();
+  task.flops = 2 * static_cast<double>(s.output_count()) * static_cast<double>(s.terms());
+  task.problem = MakeConvolutionProblem(s);
+  for (const int64_t size : {s.pixels(), s.out_channels, s.terms(), s.taps()}) {
+    task.shape.push_back(static_cast<double>(size));
+  }
+  task.blobs = KernelBlobs();
+  task.family.name = fmt::format("{}_{}_{}", IsDepthwise(s) ? "depthwise" : "convolution",
+                                 SizeOf(s.type) == 4 ? "f32" : "16bit", s.nchw ? "nchw" : "nhwc");
+  (IsDepthwise(s) ? UseDepthwise : UseProduct)(task, s, machine);
+  return task;
 }
 
 }  // namespace tuner

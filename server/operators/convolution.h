@@ -10,8 +10,9 @@ namespace tuner {
 // docs/operators.md states. The caller adds the file and line.
 void ValidateConvolution(const v1::Convolution& convolution);
 
-// The task of tuning the implicit-GEMM kernel for one convolution. The problem's buffers are
-// "input", "weights" and "output". Throws as ValidateConvolution does.
+// The task of tuning one convolution. The problem's buffers are "input" and "weights", then those
+// of "bias", "residual", "scale", "shift" and "normalized" that it has, and "output". Throws as
+// ValidateConvolution does.
 Task MakeConvolutionTask(const v1::Convolution& convolution, const v1::DeviceProfile& device);
 
 }  // namespace tuner

@@ -20,7 +20,7 @@ void ValidateGemm(const v1::Gemm& gemm);
 // does.
 Task MakeGemmTask(const v1::Gemm& gemm, const v1::DeviceProfile& device);
 
-// What that task's family builds, at a small part of the cost. The configuration may also be one
+// What the task's family builds, at a small part of the cost. The configuration may also be one
 // that the task's space leaves out as slow. With `open_m`, one that was found at any M will do, and
 // the modules are the same for every M. Throws InputError if the kernel or the device cannot run
 // it.

@@ -13,6 +13,10 @@ constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
 #include "server/kernels/align.h.inc"
     },
     {
+        "arrange.h",
+#include "server/kernels/arrange.h.inc"
+    },
+    {
         "convolution.h",
 #include "server/kernels/convolution.h.inc"
     },
@@ -21,12 +25,20 @@ constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
 #include "server/kernels/convolution_reference.h.inc"
     },
     {
+        "depthwise.h",
+#include "server/kernels/depthwise.h.inc"
+    },
+    {
         "elements.h",
 #include "server/kernels/elements.h.inc"
     },
     {
         "epilogue.h",
 #include "server/kernels/epilogue.h.inc"
+    },
+    {
+        "fours.h",
+#include "server/kernels/fours.h.inc"
     },
     {
         "fragment_amd.h",
@@ -81,16 +93,32 @@ constexpr std::pair<std::string_view, std::string_view> kFiles[] = {
 #include "server/kernels/pipeline.h.inc"
     },
     {
+        "prefetch.h",
+#include "server/kernels/prefetch.h.inc"
+    },
+    {
         "split_sum.h",
 #include "server/kernels/split_sum.h.inc"
+    },
+    {
+        "stretch.h",
+#include "server/kernels/stretch.h.inc"
     },
     {
         "tile_copy.h",
 #include "server/kernels/tile_copy.h.inc"
     },
     {
+        "tile_store.h",
+#include "server/kernels/tile_store.h.inc"
+    },
+    {
         "wide_sum.h",
 #include "server/kernels/wide_sum.h.inc"
+    },
+    {
+        "window.h",
+#include "server/kernels/window.h.inc"
     },
 };
 

@@ -17,7 +17,7 @@ void DescribeNvidia(Machine& machine, std::string_view arch, v1::DataType type) 
     std::from_chars(arch.data() + 3, arch.data() + arch.size(), capability);
   machine.max_registers = 260;
   machine.async_copy = capability >= 80;
-  machine.clusters = capability >= 90;
+  machine.clusters = machine.overlaps = capability >= 90;
   if (capability == 90 || capability == 100) machine.memory_bytes = 19;
   // Its instructions for fp32 round the inputs to TF32.
   if (capability < 80 || type == v1::DATA_TYPE_F32) return;

@@ -32,6 +32,8 @@ struct Machine {
   // Copies from global to shared memory that do not pass through registers.
   bool async_copy = false;
   bool clusters = false;
+  // A launch can start before the one before it has ended, and can prefetch in bulk.
+  bool overlaps = false;
   bool warpgroups = false;
   MatrixInstruction instruction = MatrixInstruction::kNone;
   // The instruction's multiply-adds in a cycle of one SIMD.

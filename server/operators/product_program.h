@@ -13,13 +13,14 @@ struct ProductCall {
   v1::DataType output_type;
   // The most elements of D, and of A if it is gathered.
   int64_t largest_count;
-  // D, and then C and the bias if there are any.
+  // The buffers of the epilogue's parameters.
   std::vector<const char*> outputs;
   const char* a;
   const char* b;
 };
 
-// Adds the module, the workspaces and the timed steps of one configuration.
+// Adds the module, the workspaces and the timed steps of one configuration. With an open M, the
+// caller adds that to their arguments.
 void AddProduct(v1::Program& program, const ProductShape& shape, const Machine& machine,
                 const Tiling<double>& t, ProductCall call);
 

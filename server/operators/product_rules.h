@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "server/search/space.h"
 #include "server/operators/product_tiling.h"
+#include "server/search/space.h"
 
 namespace tuner {
 
-// The values that each parameter may take for this shape and machine.
+// The values that each parameter may take for this shape and machine, whatever M is.
 std::vector<Parameter> ProductParameters(const ProductShape& shape, const Machine& machine);
 
-// Which configurations the kernel allows, the machine can run, and can be of any use. Each test
+// Which configurations the kernel allows and the machine can run. Each test
 // looks at more parameters than the one before it, and takes that one for granted.
 struct ProductRules {
   // METHOD, LANES_M, LANES_N and SLICES.
@@ -19,13 +19,15 @@ struct ProductRules {
   bool AllowsSums(const Choice<double>& c) const;
   // THREAD_K, ALIGN, SWIZZLE and GROUP_M.
   bool AllowsTile(const Tiling<double>& t) const;
-  // SPLITS and STAGES.
+  // STREAM and SPLITS.
+  bool AllowsSharing(const Tiling<double>& t) const;
+  // STAGES and SUM.
   bool AllowsPipeline(const Tiling<double>& t) const;
-  // SUM.
-  bool AllowsSum(const Tiling<double>& t) const;
 
   const ProductShape& shape;
   const Machine& machine;
+  // Also refuse what can be of no use for this shape.
+  bool prunes;
 };
 
 }  // namespace tuner

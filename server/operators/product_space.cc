@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <initializer_list>
 #include <map>
 
 #include "common/base/error.h"
@@ -35,25 +37,27 @@ void Match(std::span<const Parameter> parameters, const auto& visit) {
 
 double Whole(const Value& value) { return static_cast<double>(std::get<int64_t>(value)); }
 
-// Lists the configurations that the rules allow, with their estimates.
+// Lists the configurations that the rules allow and the model puts near the best, by method.
 class Lister {
  public:
   Lister(const ProductShape& shape, const Machine& machine, std::span<const Parameter> parameters)
-      : rules_{shape, machine}, parameters_(parameters) {
-    Match<double>(parameters, [&](size_t p, Member member) { members_.emplace_back(member, p); });
-    using C = Choice<double>;
-    steps_ = {{{&C::method, &C::lanes_m, &C::lanes_n, &C::slices},
-               [&] { return rules_.AllowsThreads(choice_); }},
-              {{&C::thread_m, &C::thread_n}, [&] { return rules_.AllowsSums(choice_); }},
-              {{&C::thread_k, &C::align, &C::swizzle, &C::group_m},
-               [&] { return rules_.AllowsTile(Tile()) && HasRegisters(); }},
-              {{&C::splits, &C::stages}, [&] { return rules_.AllowsPipeline(Tile()); }},
-              {{&C::sum}, [&] { return rules_.AllowsSum(Tile()); }}};
+      : rules_{shape, machine, true} {
+    Match<double>(parameters, [&](size_t p, Member member) {
+      Axis& axis = axes_.emplace_back(Axis{member, p, {}});
+      for (const Value& value : parameters[p].values) axis.values.push_back(Whole(value));
+    });
   }
 
-  // By method.
   std::map<double, std::vector<Candidate>> List() && {
-    Visit(0, 0);
+    // The most promising tiles come first, so that most others need no closer look.
+    std::vector<Candidate> tiles = ListTiles();
+    std::ranges::sort(tiles, {}, &Candidate::cycles);
+    for (const Candidate& tile : tiles) {
+      if (tile.cycles > kMaxSlowdown * least_) break;
+      indices_ = tile.indices;
+      for (const Axis& axis : axes_) choice_.*axis.member = axis.values[indices_[axis.position]];
+      ListSharings();
+    }
     for (auto& [method, list] : candidates_) {
       std::erase_if(list, [&](const Candidate& c) { return c.cycles > kMaxSlowdown * least_; });
     }
@@ -62,54 +66,71 @@ class Lister {
   }
 
  private:
-  using Member = double Choice<double>::*;
-  struct Step {
-    std::vector<Member> members;
-    std::function<bool()> allows;
+  using C = Choice<double>;
+  using Member = double C::*;
+  struct Axis {
+    Member member;
+    size_t position;
+    std::vector<double> values;
   };
 
   Tiling<double> Tile() const { return {rules_.shape, rules_.machine, choice_}; }
 
-  bool HasRegisters() const {
-    const Tiling<double> t = Tile();
+  // Calls `visit` with these members set in every way.
+  void Vary(std::initializer_list<Member> members, const auto& visit, size_t done = 0) {
+    if (done == members.size()) return visit();
+    const Axis& axis = *std::ranges::find(axes_, members.begin()[done], &Axis::member);
+    for (size_t index = 0; index < axis.values.size(); ++index) {
+      indices_[axis.position] = static_cast<uint8_t>(index);
+      choice_.*axis.member = axis.values[index];
+      Vary(members, visit, done + 1);
+    }
+    indices_[axis.position] = 0;
+    choice_.*axis.member = axis.values.front();
+  }
+
+  // With two stages and no sharing, and with a bound for their cycles.
+  std::vector<Candidate> ListTiles() {
     const Machine& machine = rules_.machine;
-    const double registers = Estimate<double>(rules_.shape, machine, t).registers;
-    return registers <= machine.max_registers &&
-           Min(registers, 255) * t.threads <= machine.registers_per_unit;
+    std::vector<Candidate> tiles;
+    const auto consider = [&] {
+      const Tiling<double> t = Tile();
+      if (!rules_.AllowsTile(t)) return;
+      const Estimate<double> estimate(rules_.shape, machine, t);
+      if (estimate.registers <= machine.max_registers &&
+          Min(estimate.registers, 255) * t.threads <= machine.registers_per_unit) {
+        tiles.push_back({estimate.Bound(), indices_});
+      }
+    };
+    Vary({&C::method, &C::lanes_m, &C::lanes_n, &C::slices}, [&] {
+      if (!rules_.AllowsThreads(choice_)) return;
+      Vary({&C::thread_m, &C::thread_n}, [&] {
+        if (!rules_.AllowsSums(choice_)) return;
+        Vary({&C::thread_k, &C::align, &C::swizzle, &C::group_m}, consider);
+      });
+    });
+    return tiles;
   }
 
-  // Sets the parameters from this one on in every way. Those that come later meanwhile keep the
-  // values that make a plain kernel: two stages and no splits.
-  void Visit(size_t step, size_t position) {
-    if (step == steps_.size()) return Consider();
-    if (position == steps_[step].members.size()) {
-      if (steps_[step].allows()) Visit(step + 1, 0);
-      return;
-    }
-    const Member member = steps_[step].members[position];
-    const auto found = std::ranges::find(members_, member, &std::pair<Member, size_t>::first);
-    if (found == members_.end()) return Visit(step, position + 1);
-    const double plain = choice_.*member;
-    const std::vector<Value>& values = parameters_[found->second].values;
-    for (size_t index = 0; index < values.size(); ++index) {
-      indices_[found->second] = static_cast<uint8_t>(index);
-      choice_.*member = Whole(values[index]);
-      Visit(step, position + 1);
-    }
-    choice_.*member = plain;
-  }
-
-  void Consider() {
-    const Tiling<double> t = Tile();
-    const double cycles = Estimate<double>(rules_.shape, rules_.machine, t).cycles;
-    least_ = Min(least_, cycles);
-    if (cycles <= kMaxSlowdown * least_) candidates_[t.method].push_back({cycles, indices_});
+  void ListSharings() {
+    std::vector<Candidate>& list = candidates_[choice_.method];
+    const auto consider = [&] {
+      // This and its like below repeat rules, to spare working out a tiling.
+      if (choice_.sum != kSumByLaunch && choice_.stream == 0 && choice_.splits == 1) return;
+      const Tiling<double> t = Tile();
+      if (!rules_.AllowsPipeline(t)) return;
+      const double cycles = Estimate<double>(rules_.shape, rules_.machine, t).cycles;
+      least_ = Min(least_, cycles);
+      if (cycles <= kMaxSlowdown * least_) list.push_back({cycles, indices_});
+    };
+    Vary({&C::stream, &C::splits}, [&] {
+      if ((choice_.stream > 0 && choice_.splits > 1) || !rules_.AllowsSharing(Tile())) return;
+      Vary({&C::stages, &C::sum}, consider);
+    });
   }
 
   ProductRules rules_;
-  std::span<const Parameter> parameters_;
-  std::vector<std::pair<Member, size_t>> members_;
-  std::vector<Step> steps_;
+  std::vector<Axis> axes_;
   Choice<double> choice_;
   Indices indices_{};
   double least_ = HUGE_VAL;
@@ -117,13 +138,18 @@ class Lister {
 };
 
 std::vector<Expression> Features(const ProductShape& shape, const Machine& machine,
-                                 std::span<const Parameter> parameters) {
+                                 std::span<const Parameter> parameters,
+                                 std::span<const Config> rows) {
   Scope scope;
   for (const Parameter& parameter : parameters) scope.variables.push_back(parameter.name);
   Choice<Symbolic> choice;
   Match<Symbolic>(parameters, [&](size_t p, auto member) {
     const auto& [name, values] = parameters[p];
-    choice.*member = values.size() == 1 ? Symbolic(Whole(values.front())) : Symbolic(name);
+    // What all rows agree on is worked out here, which keeps the expressions short.
+    const uint32_t first = rows.front()[p];
+    const bool fixed =
+        std::ranges::all_of(rows, [&](const Config& row) { return row[p] == first; });
+    choice.*member = fixed ? Symbolic(Whole(values[first])) : Symbolic(name);
   });
   const Tiling<Symbolic> t(shape, machine, choice);
   const Estimate<Symbolic> estimate(shape, machine, t);
@@ -162,7 +188,7 @@ ProductSpace MakeProductSpace(const ProductShape& shape, const Machine& machine)
   std::vector<Config> rows(candidates.size());
   std::ranges::transform(candidates, rows.begin(), to_config);
 
-  std::vector<Expression> features = Features(shape, machine, parameters);
+  std::vector<Expression> features = Features(shape, machine, parameters, rows);
   return {std::make_shared<Space>(Space::Listed(std::move(parameters), std::move(rows))),
           to_config(std::ranges::min(candidates)), std::move(features)};
 }
@@ -171,6 +197,34 @@ Choice<double> ChoiceOf(const Space& space, std::span<const Value> values) {
   Choice<double> choice;
   Match<double>(space.parameters(),
                 [&](size_t p, auto member) { choice.*member = Whole(values[p]); });
+  return choice;
+}
+
+Choice<double> ChoiceOf(const ProductShape& shape, const Machine& machine,
+                        const v1::Configuration& configuration) {
+  const std::vector<Parameter> parameters = ProductParameters(shape, machine);
+  Choice<double> choice;
+  for (const v1::Configuration::Setting& setting : configuration.settings()) {
+    const auto parameter = std::ranges::find(parameters, setting.name(), &Parameter::name);
+    if (parameter == parameters.end()) {
+      throw InputError("the kernel has no parameter {}", setting.name());
+    }
+    const Value value = setting.value().integer();
+    if (!setting.value().has_integer() || std::ranges::count(parameter->values, value) == 0) {
+      throw InputError("{} cannot have that value for this shape and device", setting.name());
+    }
+    Match<double>({parameter, 1}, [&](size_t, auto member) { choice.*member = Whole(value); });
+  }
+  const ProductRules rules{shape, machine, false};
+  if (choice.stream > 0 && choice.splits == 1 && !rules.AllowsSharing({shape, machine, choice})) {
+    choice.stream = 0;
+    choice.sum = kSumByLaunch;
+  }
+  const Tiling<double> t(shape, machine, choice);
+  if (!rules.AllowsThreads(t) || !rules.AllowsSums(t) || !rules.AllowsTile(t) ||
+      !rules.AllowsSharing(t) || !rules.AllowsPipeline(t)) {
+    throw InputError("the kernel cannot run that configuration for this shape and device");
+  }
   return choice;
 }
 

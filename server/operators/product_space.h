@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "server/search/space.h"
 #include "server/operators/product_tiling.h"
+#include "server/search/space.h"
 
 namespace tuner {
 
@@ -20,5 +20,10 @@ struct ProductSpace {
 ProductSpace MakeProductSpace(const ProductShape& shape, const Machine& machine);
 
 Choice<double> ChoiceOf(const Space& space, std::span<const Value> values);
+
+// The choice that settings name, which need not be in this shape's space. STREAM is dropped where
+// the shape has no use for it. Throws InputError if the kernel or the machine cannot run it.
+Choice<double> ChoiceOf(const ProductShape& shape, const Machine& machine,
+                        const v1::Configuration& configuration);
 
 }  // namespace tuner

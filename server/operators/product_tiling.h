@@ -24,11 +24,17 @@ struct ProductShape {
   v1::DataType type = v1::DATA_TYPE_F32;
   Operand a;
   Operand b;
-  // A's elements are gathered from an image, and B is packed to suit the tile.
-  bool is_convolution = false;
+  // A's elements are gathered from an image.
+  bool gathered_a = false;
+  // B is packed to suit the tile.
+  bool packed_b = false;
+  // No step writes B.
+  bool constant_b = false;
+  // The kernel takes M as an argument, and `m` is only where it is tuned.
+  bool open_m = false;
 };
 
-// The values of the parameter SUM, as in server/kernels/split_sum.h.
+// The values of the parameter SUM, as in server/kernels/gemm_tile.h.
 inline constexpr int kSumByLaunch = 0;
 inline constexpr int kSumByLastBlock = 1;
 inline constexpr int kSumByCluster = 2;
@@ -55,6 +61,7 @@ struct Choice {
     visit("SWIZZLE", &Choice::swizzle);
     visit("GROUP_M", &Choice::group_m);
     visit("ALIGN", &Choice::align);
+    visit("STREAM", &Choice::stream);
     visit("SPLITS", &Choice::splits);
     visit("SUM", &Choice::sum);
   }
@@ -62,7 +69,8 @@ struct Choice {
   // A parameter that a space lacks keeps its value here.
   Number method = kPlain;
   Number thread_m = 1, thread_n = 4, thread_k = 4, lanes_m = 1, lanes_n = 1, slices = 1;
-  Number stages = 2, swizzle = 0, group_m = 1, align = 0, splits = 1, sum = kSumByLaunch;
+  Number stages = 2, swizzle = 0, group_m = 1, align = 0, stream = 0, splits = 1,
+         sum = kSumByLaunch;
 };
 
 // One operand's tile, as in server/kernels/operand.h.
@@ -98,6 +106,8 @@ struct Tiling : Choice<Number> {
         tiles(shape.batch * tiles_m * tiles_n),
         blocks(tiles * c.splits),
         rounds(Ceil(shape.k / (tile_k * c.splits))),
+        mean_rounds(If(c.stream == 0, rounds,
+                       rounds * tiles / Slots(machine) / Ceil(tiles / Slots(machine)))),
         padded_k(rounds * tile_k * c.splits),
         vectors(tile_m * tile_n / 4),
         owned(Ceil(vectors / threads)),
@@ -113,10 +123,28 @@ struct Tiling : Choice<Number> {
                 (c.slices > 1) * partial_sums * vectors) +
             inbox_vectors) {}
 
-  Number threads, tile_m, tile_n, tile_k, tiles_m, tiles_n, tiles, blocks, rounds, padded_k;
-  Number vectors, owned;
+  // The blocks that STREAM keeps busy at once.
+  Number Slots(const Machine& machine) const { return Max(this->stream, 1) * machine.units; }
+
+  Number threads, tile_m, tile_n, tile_k, tiles_m, tiles_n, tiles, blocks, rounds;
+  // Of a block, which STREAM makes fewer.
+  Number mean_rounds;
+  Number padded_k, vectors, owned;
   OperandTile<Number> a, b;
   Number async_copy, partial_sums, inbox_vectors, shared_vectors;
+};
+
+// How STREAM deals the work out, as in server/kernels/stretch.h.
+struct StreamPlan {
+  StreamPlan(const Machine& machine, const Tiling<double>& t)
+      : whole_tiles(Floor(t.tiles / t.Slots(machine)) * t.Slots(machine)),
+        tiles(t.tiles - whole_tiles),
+        rounds(Max(1, Ceil(tiles * t.rounds / t.Slots(machine)))),
+        blocks(Ceil(tiles * t.rounds / rounds)) {}
+
+  double whole_tiles;
+  // The tiles that are shared, the rounds of each block that shares them, and those blocks.
+  double tiles, rounds, blocks;
 };
 
 }  // namespace tuner

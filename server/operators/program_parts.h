@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,11 @@ void Define(v1::Module& module, const std::string& name, const auto& body) {
 
 // What server/kernels/elements.h asks for.
 void DefineTypes(v1::Module& module, v1::DataType input, v1::DataType output);
+
+// Defines INDEX as an unsigned type that holds any offset among `count` elements.
+inline void DefineIndex(v1::Module& module, int64_t count) {
+  Define(module, "INDEX", count > INT32_MAX ? "u64" : "u32");
+}
 
 // Makes `step` launch `kernel`, which it adds to the program's last module.
 v1::Launch& Call(v1::Program& program, v1::Step& step, const char* kernel, v1::Extent grid,

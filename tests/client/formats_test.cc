@@ -307,12 +307,12 @@ TEST_F(MiopenLogTest, DefaultsAskForEveryPass) {
 
 TEST_F(MiopenLogTest, NeverTunesSomethingElse) {
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"MIOpenDriver convfp16 -I NHWC -f NHWC -O NHWC -F 1\n", "not fp32"},
+      {"MIOpenDriver convint8 -F 1\n", "convint8 cannot be tuned"},
       {"MIOpenDriver bnorm -n 1\n", "not a plain convolution"},
-      {"MIOpenDriver conv -n 1 -F 1\n", "NCHW"},
-      {Conv("-F 1 -O NCHW"), "out_layout is NCHW"},
+      {Conv("-F 1 -I CHWN"), "in_layout is CHWN"},
+      {Conv("-F 1 -O NCHW"), "mix NCHW with NHWC"},
       {Conv("-F 2"), "backward"},
-      {Conv("-F 1 -g 2"), "grouped"},
+      {Conv("-F 1 -g 2"), "groups do not divide"},
       {Conv("-F 1 -m trans"), "transposed"},
       {Conv("-F 1 --spatial_dim 3"), "2-D"},
       {Conv("-F 1 -b 1"), "bias"},
@@ -340,7 +340,8 @@ TEST_F(MiopenLogTest, ALogCutAnywhereNeverLosesItsGroups) {
     const std::string first = prefix + Conv("-n 1 -F 1 -t 1");
     const std::string grouped = prefix + Conv("-n 2 -c 32 -m conv -g 16 -F 1 -t 1");
     for (size_t size = 0; size <= grouped.size(); ++size) {
-      EXPECT_EQ(Read(first + grouped.substr(0, size)).spec.work_size(), 1) << size;
+      const v1::JobSpec spec = Read(first + grouped.substr(0, size)).spec;
+      EXPECT_TRUE(spec.work_size() == 1 || spec.work(1).convolution().groups() == 16) << size;
     }
   }
 }

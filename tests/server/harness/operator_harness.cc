@@ -129,6 +129,11 @@ std::string OperatorTest::RunTwice(const Task& task, const v1::Program& program,
   executor.Run();
   EXPECT_TRUE(result.Read() == output) << "the second run differs";
 
+  outputs_.clear();
+  for (const v1::Buffer& buffer : task.problem.buffers()) {
+    if (buffer.role() == v1::Buffer::ROLE_OUTPUT)
+      outputs_[buffer.name()] = buffers.at(buffer.name()).Read();
+  }
   for (const auto& [name, buffer] : buffers) EXPECT_TRUE(buffer.GuardsIntact()) << name;
   for (const auto& [name, bytes] : inputs) EXPECT_TRUE(buffers.at(name).Read() == bytes) << name;
   return output;

@@ -45,6 +45,8 @@ class OperatorTest : public ::testing::Test {
   // test unless both runs give the same bits, and inputs and guard zones are unchanged.
   std::string RunTwice(const Task& task, const v1::Program& program, const Inputs& inputs);
 
+  // All outputs of the last RunTwice.
+  Inputs outputs_;
   Rng rng_{1};
   std::unique_ptr<Device> device_;
   std::unique_ptr<Compiler> compiler_;

@@ -1,37 +1,20 @@
-#include "server/operators/gemm.h"
-
 #include <gmock/gmock.h>
-#include <google/protobuf/text_format.h>
 
-#include <cstdlib>
-#include <cstring>
-#include <set>
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include "common/data/elements.h"
 #include "common/device/profiles.h"
-#include "tests/server/operators/gemm_check.h"
+#include "server/tasks/formulas.h"
+#include "tests/server/operators/operator_cases.h"
 
 namespace tuner {
 namespace {
 
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
-
-constexpr v1::DataType kF32 = v1::DATA_TYPE_F32;
-constexpr v1::DataType kF16 = v1::DATA_TYPE_F16;
-constexpr v1::DataType kBf16 = v1::DATA_TYPE_BF16;
-
-// A linear layer, and then the fields of `more`.
-v1::Gemm Layer(v1::DataType type, int64_t m, int64_t n, int64_t k, const std::string& more = "") {
-  v1::Gemm gemm;
-  gemm.set_type(type);
-  gemm.set_output_type(type);
-  gemm.set_m(m);
-  gemm.set_n(n);
-  gemm.set_k(k);
-  gemm.mutable_b()->set_column_major(true);
-  EXPECT_TRUE(google::protobuf::TextFormat::MergeFromString(more, &gemm)) << more;
-  return gemm;
-}
 
 void LayOutOddly(v1::Gemm::Matrix& matrix, int64_t rows, int64_t columns, Rng& rng) {
   if (matrix.column_major()) std::swap(rows, columns);
@@ -55,61 +38,27 @@ v1::Gemm OddGemm(v1::DataType type, int i, Rng& rng) {
   g.set_alpha(Pick<float>(rng, {1, 1, -0.5, 0.3}));
   g.set_beta(Pick<float>(rng, {0, 0, 1, -1.7}));
   g.set_bias(static_cast<v1::Gemm::Bias>(Pick(rng, {0, 1, 2})));
-  g.set_activation(static_cast<v1::Gemm::Activation>(i % 5));
+  g.set_activation(static_cast<v1::Gemm::Activation>((i + i / 6) % 6));
+  g.set_constant_b(Pick(rng, {0, 1}) == 1);
+  g.set_open_m(g.batch() <= 1 && !g.a().column_major() && Pick(rng, {0, 1}) == 1);
   return g;
 }
 
-// Stands for any value above 1.
-constexpr int kSeveral = -1;
-
-// A random configuration with these macros, if the space has any.
-std::optional<Config> SampleWith(const Task& task, const std::map<std::string, int>& macros,
-                                 Rng& rng) {
-  const Space& space = *task.family.space;
-  std::vector<Config> found;
-  space.Enumerate([&](const Config& config) {
-    size_t matches = 0;
-    for (size_t p = 0; p < config.size(); ++p) {
-      const Parameter& parameter = space.parameters()[p];
-      const auto wanted = macros.find(parameter.name);
-      if (wanted == macros.end()) continue;
-      const int64_t value = std::get<int64_t>(parameter.values[config[p]]);
-      if (wanted->second == kSeveral ? value > 1 : value == wanted->second) ++matches;
-    }
-    if (matches == macros.size()) found.push_back(config);
-    return true;
-  });
-  return found.empty() ? std::nullopt : std::optional(Pick(rng, found));
+// A tile of 16 x 16 x 8 that every device can run, and then `more`.
+Settings SmallTile(Settings more) {
+  more.insert({{"THREAD_M", 2},
+               {"THREAD_N", 4},
+               {"THREAD_K", 4},
+               {"LANES_M", 8},
+               {"LANES_N", 4},
+               {"SLICES", 2}});
+  return more;
 }
 
-struct Target {
-  v1::Backend backend;
-  const char* chip;
-};
-
-void PrintTo(const Target& target, std::ostream* out) { *out << target.chip; }
-
-class GemmOnDevice : public OperatorTest, public ::testing::WithParamInterface<Target> {
- protected:
-  void SetUp() override { Open(GetParam().backend, GetParam().chip); }
-
-  void Expect(const v1::Gemm& gemm, const Task& task, const v1::Program& program) {
-    SCOPED_TRACE(Trace(task, program));
-    const GemmCheck check(gemm, task.problem, rng_);
-    check.Expect(RunTwice(task, program, check.inputs()));
-  }
-
-  // Returns false if the space has no configuration with these macros.
-  bool ExpectWith(const v1::Gemm& gemm, uint32_t units, const std::map<std::string, int>& macros) {
-    const Task task = MakeGemmTask(gemm, ProfileWith(units));
-    const std::optional<Config> config = SampleWith(task, macros, rng_);
-    if (config) Expect(gemm, task, Build(task, *config));
-    return config.has_value();
-  }
-};
+using GemmOnDevice = OnTarget;
 
 TEST_P(GemmOnDevice, ReferenceIsRightOnOddShapes) {
-  for (int i = 0; i < 5; ++i) {
+  for (int i = 0; i < 6; ++i) {
     const v1::Gemm gemm = OddGemm(i < 3 ? kF16 : kF32, i, rng_);
     const Task task = MakeGemmTask(gemm, ProfileWith(1));
     Expect(gemm, task, task.problem.reference());
@@ -117,19 +66,14 @@ TEST_P(GemmOnDevice, ReferenceIsRightOnOddShapes) {
 }
 
 TEST_P(GemmOnDevice, RandomConfigurationsAreRightOnOddShapes) {
-  // PoCL takes over a second to build each.
-  for (int i = 0; i < (GetParam().backend == v1::BACKEND_OPENCL ? 8 : 24); ++i) {
-    const v1::Gemm gemm = OddGemm(std::array{kF32, kF16, kBf16}[i % 3], i, rng_);
-    const Task task = MakeGemmTask(gemm, ProfileWith(i % 2 == 0 ? 1 : 64));
-    v1::Program program = Build(task, task.family.space->Sample(rng_));
-    // Tensors that need this form are too large for a test.
-    if (i % 4 == 0) Macro(program, "INDEX") = "u64";
-    Expect(gemm, task, program);
+  for (int i = 0; i < Cases(8); ++i) {
+    ExpectAnyConfiguration(OddGemm(std::array{kF32, kF16, kBf16}[i % 3], i, rng_), i);
   }
 }
 
 TEST_P(GemmOnDevice, RarerFormsAreRight) {
-  const std::string fused = "batch: 2 beta: 2 bias: BIAS_COLUMNS activation: ACTIVATION_RELU";
+  const std::string fused =
+      "batch: 2 constant_b: true beta: 2 bias: BIAS_COLUMNS activation: ACTIVATION_RELU";
   EXPECT_TRUE(ExpectWith(Layer(kBf16, 3, 21, 1048, fused), 4, {{"METHOD", 1}}));
   EXPECT_TRUE(ExpectWith(Layer(kF32, 1, 8, 20004), 64, {{"METHOD", 1}, {"SPLITS", kSeveral}}));
   EXPECT_TRUE(
@@ -139,10 +83,29 @@ TEST_P(GemmOnDevice, RarerFormsAreRight) {
   EXPECT_TRUE(ExpectWith(Layer(kF32, 601, 136, 16, "batch: 2"), 1, {{"GROUP_M", 8}}));
 }
 
-INSTANTIATE_TEST_SUITE_P(, GemmOnDevice,
-                         ::testing::Values(Target{v1::BACKEND_OPENCL, "opencl"},
-                                           Target{v1::BACKEND_HIP, "gfx906"},
-                                           Target{v1::BACKEND_CUDA, "cuda"}),
+TEST_P(GemmOnDevice, StreamKIsRight) {
+  // Of 18 tiles, some are whole and the others have from two to four parts.
+  const v1::Gemm gemm = Layer(kF32, 37, 44, 100, "batch: 2 constant_b: true beta: 1");
+  for (int sum = 0; sum < (GetParam().backend == v1::BACKEND_OPENCL ? 1 : 2); ++sum) {
+    const v1::DeviceProfile device = ProfileWith(sum == 0 ? 7 : 23);
+    v1::Program program =
+        BuildGemm(gemm, device, ConfigurationOf(SmallTile({{"STREAM", 1 + sum}, {"SUM", sum}})));
+    EXPECT_NE(Macro(program, "STREAM"), "0");
+    Expect(gemm, MakeGemmTask(gemm, device), program);
+  }
+}
+
+TEST_P(GemmOnDevice, AnOpenMIsRightFarFromWhereItWasTuned) {
+  const v1::DeviceProfile device = ProfileWith(4);
+  const v1::Configuration configuration =
+      ConfigurationOf(SmallTile({{"ALIGN", 1}, {"SPLITS", 2}, {"GROUP_M", 8}}));
+  for (const int64_t m : {1, 150}) {
+    const v1::Gemm gemm = Layer(kF16, m, 36, 27, "open_m: true bias: BIAS_ROWS");
+    Expect(gemm, MakeGemmTask(gemm, device), BuildGemm(gemm, device, configuration));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, GemmOnDevice, ::testing::ValuesIn(kBackends),
                          ::testing::PrintToStringParamName());
 
 using MatrixInstructions = GemmOnDevice;
@@ -158,7 +121,7 @@ TEST_P(MatrixInstructions, AreRightInEveryTypeAndTranspose) {
       gemm.mutable_a()->set_column_major(i % 2 == 1);
       gemm.mutable_b()->set_column_major(i / 2 == 1);
       EXPECT_TRUE(ExpectWith(gemm, 2, {{"METHOD", 2}, {"SWIZZLE", (i + i / 2 + type) % 2}}));
-      if (device_->info().profile().arch() != "sm_90") continue;
+      if (!HasWarpgroups()) continue;
       gemm.set_m(200);
       gemm.set_n(328);
       EXPECT_TRUE(ExpectWith(gemm, 2, {{"METHOD", 3}}));
@@ -166,141 +129,61 @@ TEST_P(MatrixInstructions, AreRightInEveryTypeAndTranspose) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, MatrixInstructions,
-                         ::testing::Values(Target{v1::BACKEND_HIP, "gfx942"},
-                                           Target{v1::BACKEND_HIP, "gfx1100"},
-                                           Target{v1::BACKEND_HIP, "gfx1201"},
-                                           Target{v1::BACKEND_CUDA, "cuda"}),
+TEST_P(MatrixInstructions, LargeWarpgroupTilesAreRight) {
+  if (!HasWarpgroups()) GTEST_SKIP() << "only sm_90 has wgmma";
+  const v1::DeviceProfile device = ProfileWith(3);
+  const v1::Gemm gemm = Layer(kF16, 130, 264, 584, "constant_b: true beta: 1 bias: BIAS_COLUMNS");
+  for (const int stream : {0, 1}) {
+    const Settings settings = {
+        {"METHOD", 3},  {"THREAD_M", 2}, {"THREAD_N", 64}, {"THREAD_K", 64},   {"LANES_M", 64},
+        {"LANES_N", 4}, {"STAGES", 4},   {"SWIZZLE", 1},   {"STREAM", stream}, {"SUM", stream}};
+    Expect(gemm, MakeGemmTask(gemm, device), BuildGemm(gemm, device, ConfigurationOf(settings)));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, MatrixInstructions, ::testing::ValuesIn(kMatrixChips),
                          ::testing::PrintToStringParamName());
 
-// Instructions by the top 18 bits of their first word, from each chip's ISA manual: the system's
-// disassembler does not know the newer chips.
-struct AmdChip {
-  const char* name;
-  bool needs_rocm6;
-  uint32_t load_of_16_bytes;
-  // The matrix instruction for each type that has one.
-  std::map<v1::DataType, uint32_t> products;
-};
-
-void PrintTo(const AmdChip& chip, std::ostream* out) { *out << chip.name; }
-
-bool Holds(const std::string& code, uint32_t instruction, uint32_t mask) {
-  for (size_t at = 0; at + 4 <= code.size(); at += 4) {
-    uint32_t word = 0;
-    std::memcpy(&word, &code[at], 4);
-    if ((word & mask) == (instruction & mask)) return true;
-  }
-  return false;
-}
-
-std::string AmdComplaints(const AmdChip& chip) {
-  const v1::DeviceProfile device = BuiltInProfile(chip.name);
-  const auto compiler = OpenCompiler(v1::BACKEND_HIP);
-  std::string complaints;
-  for (const v1::Gemm& gemm :
-       {Layer(kF32, 4096, 4096, 4096), Layer(kF16, 4096, 4096, 4096),
-        Layer(kBf16, 128, 3072, 768, "b { column_major: false } activation: ACTIVATION_GELU")}) {
-    const Task task = MakeGemmTask(gemm, device);
-    std::string code;
-    complaints += Complaints(*compiler, device, task, task.baseline, &code);
-    const uint32_t load_mask = chip.load_of_16_bytes >> 24 == 0xee ? 0xffffc000 : 0xfffc0000;
-    if (!Holds(code, chip.load_of_16_bytes, load_mask))
-      complaints += task.name + ": no wide load\n";
-    const auto product = chip.products.find(gemm.type());
-    if (product != chip.products.end() && !Holds(code, product->second, 0xffff0000)) {
-      complaints += task.name + ": no matrix instruction\n";
-    }
-  }
-  Rng rng(2);
-  const Task vector = MakeGemmTask(Layer(kF16, 1, 4096, 4096), device);
-  const Task odd = MakeGemmTask(Layer(kF16, 100, 999, 1001, "beta: 1"), device);
-  return complaints + Complaints(*compiler, device, vector, vector.baseline) +
-         Complaints(*compiler, device, odd, odd.family.space->Sample(rng));
-}
-
-class GemmForAmd : public ::testing::TestWithParam<AmdChip> {};
-
-TEST_P(GemmForAmd, DefaultsUseMatrixInstructionsAndWideLoadsAndNoScratch) {
-  const char* rocm6 = std::getenv("TUNER_ROCM6_ROOT");
-  if (GetParam().needs_rocm6 && rocm6 == nullptr) GTEST_SKIP() << "TUNER_ROCM6_ROOT is not set";
-  ExpectNoComplaints([&] {
-    if (GetParam().needs_rocm6) setenv("ROCM_PATH", rocm6, 1);
-    return AmdComplaints(GetParam());
-  });
-}
-
-INSTANTIATE_TEST_SUITE_P(
-    , GemmForAmd,
-    ::testing::Values(
-        AmdChip{"gfx803", false, 0xdc5c0000}, AmdChip{"gfx906", false, 0xdc5c0000},
-        AmdChip{"gfx90a",
-                false,
-                0xdc5c0000,
-                {{kF32, 0xd3c50000}, {kF16, 0xd3cd0000}, {kBf16, 0xd3e70000}}},
-        AmdChip{"gfx1030", false, 0xdc380000},
-        AmdChip{"gfx942",
-                true,
-                0xdc5c0000,
-                {{kF32, 0xd3c50000}, {kF16, 0xd3cd0000}, {kBf16, 0xd3e10000}}},
-        AmdChip{"gfx1100", true, 0xdc5c0000, {{kF16, 0xcc400000}, {kBf16, 0xcc410000}}},
-        AmdChip{"gfx1201", true, 0xee05c000, {{kF16, 0xcc400000}, {kBf16, 0xcc410000}}}),
-    ::testing::PrintToStringParamName());
-
-TEST(Gemm, EveryMethodCompilesForNvidia) {
-  std::unique_ptr<Compiler> compiler;
-  try {
-    compiler = OpenCompiler(v1::BACKEND_CUDA);
-  } catch (const Error& error) {
-    GTEST_SKIP() << error.what();
-  }
+TEST(Gemm, OnlyGridsAndWorkspacesFollowAnOpenM) {
+  Rng rng(4);
   const v1::DeviceProfile device = BuiltInProfile("h100");
-  std::set<std::string> methods;
-  for (const v1::Gemm& gemm :
-       {Layer(kF32, 512, 999, 1001, "activation: ACTIVATION_GELU"), Layer(kF16, 1, 4096, 4096),
-        Layer(kF16, 16, 4096, 4096, "activation: ACTIVATION_SILU"),
-        Layer(kBf16, 4096, 4096, 4096)}) {
+  for (v1::Gemm gemm : {Layer(kF16, 2, 4096, 4096), Layer(kF16, 40, 256, 9000),
+                        Layer(kF32, 1000, 999, 1001), Layer(kF32, 128, 6144, 4096)}) {
+    gemm.set_constant_b(true);
     const Task task = MakeGemmTask(gemm, device);
-    EXPECT_EQ(Complaints(*compiler, device, task, task.baseline), "");
-    v1::Program program = Build(task, task.baseline);
-    methods.insert(Macro(program, "METHOD"));
-  }
-  EXPECT_EQ(methods.size(), 4);
-}
-
-TEST(Gemm, SpacesFitTheirDevicesUpToTheLimits) {
-  v1::DeviceProfile small;
-  small.set_backend(v1::BACKEND_OPENCL);
-  small.set_max_threads_per_block(64);
-  small.set_max_shared_bytes(16 << 10);
-  constexpr int64_t kMost = 1 << 30;
-  Rng rng(3);
-  for (const v1::DeviceProfile& device :
-       {BuiltInProfile("mi300x"), BuiltInProfile("h100"), small}) {
-    for (const v1::Gemm& gemm :
-         {Layer(kF32, 1, 1, 1), Layer(kF16, 1, 1, 1, "a { column_major: true } batch: 33554432"),
-          Layer(kF16, kMost, 1, 7, "batch: 4 a { batch_stride: 0 }"), Layer(kBf16, 1, kMost, 8),
-          Layer(kF32, 3, 5, kMost), Layer(kF16, 90001, 90001, 90001)}) {
-      const Task task = MakeGemmTask(gemm, device);
-      SCOPED_TRACE(task.name + " on " + device.name());
-      EXPECT_TRUE(task.family.space->Contains(task.baseline));
-      ExpectFits(device, task.problem.reference());
-      for (int i = 0; i < 20; ++i) ExpectFits(device, Build(task, task.family.space->Sample(rng)));
+    gemm.set_open_m(true);
+    for (int i = 0; i < 30; ++i) {
+      const v1::Configuration configuration =
+          ToConfiguration(task.family.name, *task.family.space, task.family.space->Sample(rng));
+      const GemmGrowth growth = GrowthOfGemm(gemm, device, configuration);
+      v1::Program grown = BuildGemm(gemm, device, configuration);
+      const uint32_t m = 1 + RandomIndex(rng, 3000);
+      for (int step = 0; step < grown.steps_size(); ++step) {
+        v1::Launch& launch = *grown.mutable_steps(step)->mutable_launch();
+        launch.mutable_grid()->set_x(growth.grids.at(step).At(m));
+        launch.mutable_arguments()->rbegin()->set_value(BytesOf(m));
+      }
+      for (v1::Buffer& buffer : *grown.mutable_buffers()) {
+        buffer.set_count(growth.buffers.at(buffer.name()).At(m));
+      }
+      gemm.set_m(m);
+      ASSERT_TRUE(grown.SerializeAsString() ==
+                  BuildGemm(gemm, device, configuration).SerializeAsString())
+          << Trace(task, grown);
     }
   }
 }
 
-TEST(Gemm, BaselineMinimisesTheEstimateThatSearchSees) {
-  for (const v1::Gemm& gemm : {Layer(kF16, 8, 4096, 4096), Layer(kF16, 5000, 9999, 3001)}) {
-    const Task task = MakeGemmTask(gemm, BuiltInProfile("h100"));
-    const Space& space = *task.family.space;
-    const Expression& estimate = task.family.features.front();
-    const double least = estimate.EvaluateNumber(space.Values(task.baseline));
-    space.Enumerate([&](const Config& config) {
-      const double ratio = estimate.EvaluateNumber(space.Values(config)) / least;
-      EXPECT_TRUE(ratio > 1 - 1e-12 && ratio < 1.6 + 1e-12) << ratio;
-      return !HasFailure();
-    });
+TEST(Gemm, RefusesToBuildWhatCannotRun) {
+  for (const auto& [settings, words] :
+       std::vector<std::pair<Settings, std::string>>{{{{"BLOCK", 1}}, "no parameter BLOCK"},
+                                                     {{{"LANES_M", 0}}, "LANES_M cannot"},
+                                                     {{{"METHOD", 3}}, "METHOD cannot"},
+                                                     {{{"SLICES", 256}}, "cannot run"},
+                                                     {{{"SUM", 1}}, "cannot run"}}) {
+    const v1::Configuration configuration = ConfigurationOf(SmallTile(settings));
+    EXPECT_THAT([&] { BuildGemm(Layer(kF32, 8, 8, 8), BuiltInProfile("gfx906"), configuration); },
+                ThrowsMessage<InputError>(HasSubstr(words)));
   }
 }
 

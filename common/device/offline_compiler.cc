@@ -116,7 +116,10 @@ std::string OfflineCompilerVersion(v1::Backend backend) {
   if (program.empty()) return "";
   try {
     const TemporaryDirectory directory;
-    const Ran ran = Run(program, {"--version"}, directory.path());
+    Words words = {"--version"};
+    // Given no chip, hipcc would first start the runtime to look for one.
+    if (backend == v1::BACKEND_HIP) words.emplace_back("--offload-arch=gfx906");
+    const Ran ran = Run(program, words, directory.path());
     std::smatch version;
     if (!std::regex_search(ran.log, version, std::regex(R"((?:, V|HIP version: )([\d.]+))")))
       return "";

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "common/data/elements.h"
+#include "common/program/steps.h"
 
 namespace tuner {
 
@@ -26,6 +27,10 @@ Candidate::Candidate(Harness& harness, const v1::ChildRequest::Run& request, v1:
   executors_.emplace_back(
       device_, program_, harness.modules().Load(request.lease(), program_, binaries),
       [&](const std::string& name) -> const Memory& { return operands_.at(name)->memory(); });
+}
+
+bool Candidate::rounds_more() const {
+  return HasStep(program_, [](const v1::Step& step) { return step.library().has_convolution(); });
 }
 
 void Candidate::Setup(Draw draw) {

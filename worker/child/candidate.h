@@ -29,6 +29,10 @@ class Candidate {
   // Whether anything must be restored between two runs.
   bool needs_restoring() const { return !restored_.empty(); }
 
+  // Libraries convolve by Winograd's method or by FFT, which round even small integers, and round
+  // a sum to the output's type before they add a residual and a bias to it.
+  bool rounds_more() const;
+
   // Starts afresh on the problem's current inputs, which are those of `draw`.
   void Setup(Draw draw);
   void SetupAgain() { Setup(draw_); }

@@ -24,9 +24,6 @@ bool IsSteady(const std::vector<double>& samples) {
   return MedianError(samples) < 0.005 * Median(samples);
 }
 
-// Libraries convolve by Winograd's method or by FFT, which round even small integers.
-bool IsInexact(const v1::Step& step) { return step.library().has_convolution(); }
-
 template <typename Entry>
 std::vector<Entry*> Pointers(std::vector<Entry>& entries) {
   std::vector<Entry*> pointers;
@@ -259,7 +256,7 @@ void Contest::RunBriefPlayoff(Heat& heat) {
 
 void Contest::VerifyAll(Heat& heat, Surroundings surroundings, bool exactly) {
   for (const Entry& entry : heat.entries) {
-    if (exactly && HasStep(entry.candidate->program(), IsInexact)) continue;
+    if (exactly && entry.candidate->rounds_more()) continue;
     watchdog_.BlameEntry(entry.index);
     heat.testbed->Verify(*entry.candidate, surroundings, deadline_seconds_);
   }

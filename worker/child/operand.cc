@@ -143,12 +143,17 @@ void Operand::GatherSizes(uint32_t draws) {
   harness_->GatherSizes(expectation(), draws);
 }
 
-void Operand::Inspect() {
+void Operand::Inspect(bool rounds_more) {
   inspections_ = {harness_->Inspect(live_, spec_.role() == v1::Buffer::ROLE_INPUT)};
   if (initial_) inspections_.push_back(harness_->Inspect(*initial_, true));
   if (expected_) {
     inspections_.push_back(harness_->Inspect(*expected_, true));
-    compared_ = harness_->Compare(live_, expectation(), comparison_);
+    Comparison how = comparison_;
+    if (rounds_more && spec_.has_tolerance() && SizeOf(spec_.type()) == 2) {
+      how.relative *= 2;
+      how.absolute += how.relative;
+    }
+    compared_ = harness_->Compare(live_, expectation(), how);
   }
   if (sizes_) inspections_.push_back(harness_->Inspect(*sizes_, true));
   if (spec_.role() == v1::Buffer::ROLE_INPUT) copies_.Inspect(*harness_, live_);

@@ -59,8 +59,9 @@ class Operand {
   void set_comparison(Comparison comparison) { comparison_ = comparison; }
   const Comparison& comparison() const { return comparison_; }
 
-  // Queues every check. The readings then go to the calls below.
-  void Inspect();
+  // Queues every check. The readings then go to the calls below. With `rounds_more`, the
+  // tolerance of a 16-bit output allows two more roundings, with addends of up to 1.
+  void Inspect(bool rounds_more = false);
   // Remembers the checksums of what must not change.
   void Seal(std::span<const Harness::Reading> readings);
   // What was written that must not be: a guard zone, an input, or the runner's own copies.

@@ -257,7 +257,8 @@ void Testbed::StudyOtherDraws() {
 }
 
 Testbed::Readings Testbed::Read(Candidate* candidate) {
-  for (Operand& operand : operands_) operand.Inspect();
+  const bool rounds_more = candidate != nullptr && candidate->rounds_more();
+  for (Operand& operand : operands_) operand.Inspect(rounds_more);
   if (candidate != nullptr) {
     for (Operand& workspace : candidate->workspaces()) workspace.Inspect();
   }

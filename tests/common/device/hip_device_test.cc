@@ -42,6 +42,22 @@ class HipTest : public ::testing::Test {
   std::unique_ptr<Memory> x_;
 };
 
+TEST_F(HipTest, AGuestLeavesTheCurrentDeviceAloneAndGivesAStreamBack) {
+  environment_.Set("HIP_DOUBLE_GPUS", "2");
+  const auto current = [] { return JoinDevice(v1::BACKEND_HIP, std::nullopt)->info().id(); };
+  const auto theirs = OpenDevice(v1::BACKEND_HIP, 1);
+  const auto guest = JoinDevice(v1::BACKEND_HIP, 0);
+  void* own_stream = guest->stream();
+  EXPECT_EQ(current(), "hip:1");
+  {
+    const auto entered = guest->Enter(theirs->stream());
+    EXPECT_EQ(current(), "hip:0");
+    EXPECT_EQ(guest->stream(), theirs->stream());
+  }
+  EXPECT_EQ(current(), "hip:1");
+  EXPECT_EQ(guest->stream(), own_stream);
+}
+
 TEST_F(HipTest, CompletesAProfileFromTheChip) {
   environment_.Set("HIP_DOUBLE_GPUS", "2");
   environment_.Set("HIP_DOUBLE_ARCH", "gfx942:sramecc+:xnack-");

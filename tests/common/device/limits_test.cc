@@ -133,6 +133,11 @@ TEST(ProfileTest, KnowsChipsAndProductsInAnyCase) {
   EXPECT_EQ(BuiltInProfile("mi308x").arch(), "gfx942");
   EXPECT_EQ(BuiltInProfile("GFX90A:xnack-").arch(), "gfx90a:xnack-");
   EXPECT_EQ(BuiltInProfile("sm_90a").backend(), v1::BACKEND_CUDA);
+  EXPECT_EQ(BuiltInProfile("gfx1201-wave64").wave_size(), 64);
+  EXPECT_EQ(BuiltInProfile("mi50-opencl").max_threads_per_block(), 256);
+  EXPECT_EQ(BuiltInProfile("Mali-G52").backend(), v1::BACKEND_OPENCL);
+  EXPECT_THROW(BuiltInProfile("gfx906-wave32"), InputError);
+  EXPECT_THROW(BuiltInProfile("h100-wave64"), InputError);
   EXPECT_THROW(BuiltInProfile("gfx90a:turbo+"), InputError);
   EXPECT_THAT(Thrown<InputError>([] { BuiltInProfile("mi301"); }).what(),
               AllOf(HasSubstr("'mi301'"), HasSubstr("mi300x"), HasSubstr("gfx1201")));

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "common/device/offline_compiler.h"
 #include "common/device/profiles.h"
 #include "tests/common/device/fixtures.h"
 
@@ -253,6 +254,44 @@ TEST_P(RtcTest, CountsSpills) {
                                      {"k"}});
   EXPECT_GT(binary.kernels(0).spills(), 0);
   EXPECT_LE(binary.kernels(0).registers() * 1024, target_.max_registers_per_block());
+}
+
+TEST_P(RtcTest, GivesAssemblyAndFlagsWithTheUsersPaths) {
+  Sources sources({{"main.hip", "__global__ void k(float* x) { x[0] *= x[1]; }"}}, {"k"});
+  sources.module.mutable_source()->add_include_directories("include");
+  EXPECT_EQ(Compile(sources).assembly(), "");
+  const v1::Binary binary = compiler_->Compile(sources.module, sources.root.path(), target_, true);
+  EXPECT_THAT(binary.assembly(), HasSubstr(is_amd() ? "v_mul_f32" : "mul.f32"));
+  EXPECT_THAT(binary.assembly(), HasSubstr(binary.kernels(0).symbol()));
+  EXPECT_THAT(binary.flags(), ::testing::IsSupersetOf({"-Iinclude", "-I.", "-std=c++17"}));
+}
+
+TEST_P(RtcTest, OfflineFindsATemplatesInstanceAmongOthersBesideHostCode) {
+  if (GetParam().name == "rocm6" || OfflineCompilerVersion(target_.backend()).empty()) {
+    GTEST_SKIP() << "there is no hipcc or nvcc for it";
+  }
+  Sources sources({{"main.cu", R"(#include <cuda_runtime.h>
+      #include <type_traits>
+      namespace ops {
+      template <typename Real, int kSize> __global__ void reverse(Real* x) {
+        static_assert(std::is_floating_point<Real>::value);
+        __shared__ Real tile[kSize];
+        tile[threadIdx.x] = x[threadIdx.x];
+        __syncthreads();
+        x[threadIdx.x] = tile[kSize - 1 - threadIdx.x];
+      }
+      }
+      extern "C" __global__ void plain(int* x) { x[0] = 1; }
+      int main() { ops::reverse<float, 8><<<1, 8>>>(nullptr); })"}},
+                  {"ops::reverse<float, TILE>", "plain"}, {{"TILE", "64"}});
+  sources.module.mutable_source()->set_offline(true);
+  const v1::Binary binary = compiler_->Compile(sources.module, sources.root.path(), target_, true);
+  EXPECT_THAT(binary.code(), StartsWith("\177ELF"));
+  EXPECT_EQ(binary.kernels(0).shared_bytes(), 256);
+  EXPECT_EQ(binary.kernels(1).symbol(), "plain");
+  EXPECT_THAT(binary.assembly(), HasSubstr(is_amd() ? "s_barrier" : "bar.sync"));
+  sources.module.set_kernels(1, "absent");
+  EXPECT_THAT(Failure(sources).what(), StartsWith("main.cu has no kernel named"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, RtcTest,

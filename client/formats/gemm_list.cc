@@ -64,7 +64,8 @@ void CheckKeys(const Field& item) {
   // clang-format off
   std::vector<std::string_view> known = {
       "M", "N", "K", "rowMajorA", "rowMajorB", "dtype", "dtype_a", "dtype_b", "dtype_c", "batch",
-      "lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c", "alpha", "beta", "bias", "activation"};
+      "lda", "ldb", "ldc", "stride_a", "stride_b", "stride_c", "alpha", "beta", "bias", "activation",
+      "constant_b"};
   // The parameters of its own kernel, which tune_gemm adds to its output.
   constexpr std::string_view kIgnored[] = {
       "num_warps", "num_stages", "waves_per_eu", "matrix_instr_nonkdim", "kpack",
@@ -119,7 +120,11 @@ void Extend(v1::Gemm& gemm, const Field& item) {
                                              {"relu", v1::Gemm::ACTIVATION_RELU},
                                              {"gelu", v1::Gemm::ACTIVATION_GELU},
                                              {"gelu_tanh", v1::Gemm::ACTIVATION_GELU_TANH},
-                                             {"silu", v1::Gemm::ACTIVATION_SILU}}));
+                                             {"silu", v1::Gemm::ACTIVATION_SILU},
+                                             {"relu6", v1::Gemm::ACTIVATION_RELU6}}));
+  }
+  if (const auto field = item.Find("constant_b")) {
+    gemm.set_constant_b(field->Choose<bool>({{"true", true}, {"false", false}}));
   }
 }
 

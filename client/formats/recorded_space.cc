@@ -1,12 +1,16 @@
 #include "client/formats/recorded_space.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/tokenizer.hpp>
 #include <cmath>
 #include <memory>
+#include <optional>
 
+#include "client/formats/recorded_json.h"
 #include "client/formats/text.h"
 #include "common/base/error.h"
 
@@ -15,6 +19,8 @@ namespace {
 
 // The space travels in one message.
 constexpr uint64_t kMaxSpaceBytes = 32 * kMebibyte;
+// JSON has every sample of every time.
+constexpr uint64_t kMaxJsonBytes = 1024 * kMebibyte;
 
 using Row = std::vector<std::string>;
 
@@ -83,12 +89,33 @@ class Columns {
   std::optional<size_t> status_;
 };
 
-}  // namespace
+// Nothing unless it is a gzipped file. One that is cut short gives what it has.
+std::optional<std::string> Gunzip(const fs::path& path) {
+  std::error_code missing;
+  if (!fs::is_regular_file(path, missing)) return std::nullopt;
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file || gzdirect(file.get()) != 0) return std::nullopt;
+  std::string text;
+  std::string piece(kMebibyte, '\0');
+  for (int got = 0; (got = gzread(file.get(), piece.data(), piece.size())) != 0;) {
+    if (got < 0) throw InputError("{}", gzerror(file.get(), nullptr));
+    text.append(piece, 0, got);
+    if (text.size() > kMaxJsonBytes) {
+      throw InputError("{} unpacks to more than {} MiB", path.string(), kMaxJsonBytes / kMebibyte);
+    }
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  std::erase(text, '\r');
+  return text;
+}
 
-SpaceFile ReadSpaceFile(const fs::path& path) {
+SpaceFile ParseCsv(std::string_view text, const fs::path& path) {
+  if (text.size() > kMaxSpaceBytes) {
+    throw InputError("{} is larger than the limit of {} MiB", path.string(),
+                     kMaxSpaceBytes / kMebibyte);
+  }
   SpaceFile file;
   std::unique_ptr<Columns> columns;
-  const std::string text = ReadText(path, kMaxSpaceBytes);
   size_t number = 0;
   for (const std::string_view view : Lines(text)) {
     ++number;
@@ -109,6 +136,24 @@ SpaceFile ReadSpaceFile(const fs::path& path) {
     for (const size_t index : columns->parameters()) {
       file.space.add_parameters(ValidUtf8(cells[index]));
     }
+  }
+  return file;
+}
+
+}  // namespace
+
+SpaceFile ReadSpaceFile(const fs::path& path) {
+  std::optional<std::string> unpacked = Gunzip(path);
+  const std::string text = unpacked ? *std::move(unpacked) : ReadText(path, kMaxJsonBytes);
+  SpaceFile file;
+  if (Trim(text, " \t\n").starts_with('{')) {
+    try {
+      file = ParseRecordedJson(text);
+    } catch (const InputError& error) {
+      throw InputError("{}: {}", path.string(), ValidUtf8(error.what()));
+    }
+  } else {
+    file = ParseCsv(text, path);
   }
   if (std::ranges::none_of(file.space.rows(), &v1::RecordedSpace::Row::has_time)) {
     throw InputError("{} has no row with a time and the status ok", path.string());

@@ -17,7 +17,8 @@ struct SpaceFile {
   std::vector<std::string> rows;
 };
 
-// Throws InputError.
+// Also reads T4 results and Kernel Tuner caches, whole or cut short. Any of the three may be
+// gzipped. Throws InputError.
 SpaceFile ReadSpaceFile(const fs::path& path);
 
 }  // namespace tuner

@@ -9,24 +9,25 @@
 
 namespace tuner {
 
-BriefRun::BriefRun(const Place& place, const Series& series, bool hurry, BlobStore& blobs)
+BriefRun::BriefRun(const TaskPlace& place, const Series& series, bool hurry, BlobStore& blobs)
     : blobs_(blobs), journal_(place, MakeBareTask(place.work.gemm())) {
   while (!journal_.Recall()) {
   }
-  if (const auto winner = journal_.StoredWinner()) invited_ = WinnersOf(*winner, journal_.roster());
-  for (const Candidate& candidate : series.Invite(place.position, journal_.roster(), hurry)) {
+  if (const auto winner = journal_.StoredWinner())
+    invited_ = WinnersOf(*winner, journal_.entrants());
+  for (const Candidate& candidate : series.Invite(place.position, journal_.entrants(), hurry)) {
     AddDistinct(invited_, candidate);
   }
 }
 
 void BriefRun::FindOwnDefault() {
-  Roster& roster = journal_.roster();
-  if (roster.own_default() || !roster.admits_own()) return;
-  const Place& place = journal_.place();
+  Entrants& entrants = journal_.entrants();
+  if (entrants.own_default() || !entrants.admits_own()) return;
+  const TaskPlace& place = journal_.place();
   try {
     const Task task = MakeTask(place.work, place.status.device().profile(), blobs_);
     if (!task.family.space) return;
-    roster.set_own_default(
+    entrants.set_own_default(
         Candidate::Guest(ToConfiguration(task.family.name, *task.family.space, task.baseline)));
   } catch (const InputError& error) {
     journal_.Note(error.what());
@@ -36,7 +37,7 @@ void BriefRun::FindOwnDefault() {
 std::optional<Offer> BriefRun::Owed() {
   const std::optional<Candidate> first = journal_.Baseline();
   const std::string& wanted = journal_.place().work.library();
-  if (!first || (journal_.roster().Has(wanted) && first->library != wanted)) FindOwnDefault();
+  if (!first || (journal_.entrants().Has(wanted) && first->library != wanted)) FindOwnDefault();
 
   std::vector<Candidate> line_up;
   if (const auto baseline = journal_.Baseline()) line_up.push_back(*baseline);

@@ -14,7 +14,7 @@ namespace tuner {
 // space, unless it has to fall back on our own default.
 class BriefRun : public TaskRun {
  public:
-  BriefRun(const Place& place, const Series& series, bool hurry, BlobStore& blobs);
+  BriefRun(const TaskPlace& place, const Series& series, bool hurry, BlobStore& blobs);
 
   // Those that failed in its playoffs.
   const std::vector<Candidate>& failed() const { return failed_; }

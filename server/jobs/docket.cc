@@ -32,14 +32,14 @@ Docket::Docket(Store& store, BlobStore& blobs, v1::JobSpec& spec, v1::JobStatus&
       status_(status),
       budget_(budget),
       series_(Series::Of(spec, status)),
-      roles_(AssignRoles(spec, budget, series_)),
-      runs_(roles_.size()),
+      duties_(AssignDuties(spec, budget, series_)),
+      runs_(duties_.size()),
       tutor_(store, status.id(), spec.options().fresh()) {
   for (const v1::RecordedSpace& prior : spec.priors()) priors_.push_back(ToHistory(prior));
-  std::ranges::copy(SearchOrder(spec, roles_), std::back_inserter(unopened_));
+  std::ranges::copy(SearchOrder(spec, duties_), std::back_inserter(unopened_));
 }
 
-Place Docket::PlaceOf(int position) {
+TaskPlace Docket::PlaceOf(int position) {
   return {store_,          status_.id(),
           position,        spec_.work(position),
           spec_.options(), *status_.mutable_tasks(position)};
@@ -73,19 +73,19 @@ void Docket::Seat(int position, const v1::DeviceInfo& otherwise) {
   // So that whoever builds a configuration from the records finds the same space.
   *task.mutable_device()->mutable_profile() = WithinLimits(device.profile(), spec_.options());
 
-  const Role& role = roles_[position];
-  if (role.model) {
-    Model& model = models_[*role.model];
+  const Duty& duty = duties_[position];
+  if (duty.model) {
+    Model& model = models_[*duty.model];
     ++model.parts;
     model.unfinished_parts += task.state() == v1::STATE_RUNNING;
   }
-  if (role.kind == Role::Kind::kModel) SeatModel(position);
+  if (duty.kind == Duty::Kind::kModel) SeatModel(position);
   if (task.state() == v1::STATE_RUNNING) {
     unfinished_[device.kind()].insert(position);
     followers_ += IsFollower(position);
     store_.SaveTask(status_.id(), position, task);
-  } else if (role.series != nullptr) {
-    role.series->Ended(position);
+  } else if (duty.series != nullptr) {
+    duty.series->Ended(position);
   }
   all_followers_ += IsFollower(position);
   if (seated_ < spec_.work_size()) return;
@@ -115,22 +115,31 @@ void Docket::Open(int position, const std::function<std::unique_ptr<TaskRun>()>&
 }
 
 void Docket::OpenSearch(int position) {
-  const Place place = PlaceOf(position);
-  // Its trials count against the budget, which is not worth thousands of spaces to know.
-  if (place.status.state() == v1::STATE_DONE && searches() > kMaxOpenSearches) {
+  const TaskPlace place = PlaceOf(position);
+  // Its trials count against the budget, which is not worth thousands of spaces to know. An anchor
+  // is still made, since that stores the sources that its followers name.
+  if (place.status.state() == v1::STATE_DONE && searches() > kMaxOpenSearches &&
+      duties_[position].series == nullptr) {
     return agenda_.CountSpent(place.status.trials() + place.status.reused_trials());
   }
   Open(position, [&] {
-    const Role& role = roles_[position];
+    const Duty& duty = duties_[position];
     auto run = std::make_unique<SearchRun>(
-        place, MakeTask(place.work, place.status.device().profile(), blobs_), role.quota, priors_,
-        role.model.has_value());
+        place, MakeTask(place.work, place.status.device().profile(), blobs_), duty.quota, priors_,
+        duty.model.has_value(), [this, position] { return Hurries(position); });
     searches_[position] = run.get();
     recalling_ = position;
     budget_.Inherit(store_.EarlierSeconds(run->journal().search(), status_.id()));
     store_.SaveTask(status_.id(), position, place.status);
     return run;
   });
+}
+
+bool Docket::Hurries(int position) const {
+  const bool is_large = searches() > kMaxOpenSearches;
+  if (is_large && !spec_.work(position).only().empty()) return true;
+  return (is_large || duties_[position].model) &&
+         budget_.CannotAfford(searches_.size() + unopened_.size());
 }
 
 void Docket::RecallSearch(int position) {
@@ -146,7 +155,7 @@ void Docket::RecallSearch(int position) {
 void Docket::Admit(int position) {
   if (!runs_[position]) return;
   agenda_.Add(position, *runs_[position], status_.tasks(position).device().kind(),
-              roles_[position].turn);
+              duties_[position].turn);
   Update(position);
 }
 
@@ -212,11 +221,11 @@ void Docket::Finished(int position, const std::vector<Candidate>& failed) {
   if (lane == unfinished_.end() || lane->second.erase(position) == 0) return;
   if (lane->second.empty()) unfinished_.erase(lane);
   followers_ -= IsFollower(position);
-  const Role& role = roles_[position];
-  if (role.model && --models_.at(*role.model).unfinished_parts == 0) StartModel(*role.model);
-  if (role.series == nullptr) return;
-  role.series->Ended(position, failed);
-  Release(*role.series);
+  const Duty& duty = duties_[position];
+  if (duty.model && --models_.at(*duty.model).unfinished_parts == 0) StartModel(*duty.model);
+  if (duty.series == nullptr) return;
+  duty.series->Ended(position, failed);
+  Release(*duty.series);
 }
 
 void Docket::Release(Series& series) {
@@ -253,7 +262,7 @@ void Docket::StartFollower(const std::string& kind) {
   lane->second.pop_front();
   if (lane->second.empty()) ready_.erase(lane);
   Open(position, [&] {
-    return std::make_unique<BriefRun>(PlaceOf(position), *roles_[position].series,
+    return std::make_unique<BriefRun>(PlaceOf(position), *duties_[position].series,
                                       budget_.IsBehind(followers_), blobs_);
   });
   followers_under_way_ += runs_[position] != nullptr;

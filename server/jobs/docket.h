@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "server/jobs/agenda.h"
+#include "server/jobs/duties.h"
 #include "server/jobs/model_maker.h"
-#include "server/jobs/roles.h"
 #include "server/jobs/tutor.h"
 
 namespace tuner {
@@ -41,10 +41,10 @@ class Docket {
   // Whether a follower could start on that kind of device.
   bool HasFollower(const std::string& kind) const;
   void StartFollower(const std::string& kind);
-  bool IsFollower(int position) const { return roles_[position].kind == Role::Kind::kFollower; }
+  bool IsFollower(int position) const { return duties_[position].kind == Duty::Kind::kFollower; }
   // Those that have not ended.
   size_t followers() const { return followers_; }
-  size_t searches() const { return roles_.size() - all_followers_; }
+  size_t searches() const { return duties_.size() - all_followers_; }
 
   bool IsRunning(const std::string& kind) const { return unfinished_.contains(kind); }
   bool is_running() const { return !unfinished_.empty(); }
@@ -56,12 +56,13 @@ class Docket {
     int unfinished_parts = 0;
   };
 
-  Place PlaceOf(int position);
+  TaskPlace PlaceOf(int position);
   void Seat(int position, const v1::DeviceInfo& otherwise);
   void SeatModel(int position);
   // Makes the run, or fails the task if the work does not fit the device.
   void Open(int position, const std::function<std::unique_ptr<TaskRun>()>& make);
   void OpenSearch(int position);
+  bool Hurries(int position) const;
   void RecallSearch(int position);
   void Admit(int position);
   void StartModel(int position);
@@ -76,7 +77,7 @@ class Docket {
   JobBudget& budget_;
   std::vector<History> priors_;
   std::vector<Series> series_;
-  const std::vector<Role> roles_;
+  const std::vector<Duty> duties_;
 
   // What is left to load: devices for the tasks from `seated_` on, then searches, then advice.
   int seated_ = 0;

@@ -14,7 +14,7 @@ std::vector<Candidate> Finalists(const Journal& journal, std::span<const Candida
     }
   };
   admit(journal.Baseline());
-  admit(journal.roster().own_default());
+  admit(journal.entrants().own_default());
   for (const Candidate& candidate : invited) admit(candidate);
   if (leaders == 0) return finalists;
   for (const Ledger::Side side : {Ledger::Side::kOwn, Ledger::Side::kLibrary}) {
@@ -26,17 +26,17 @@ std::vector<Candidate> Finalists(const Journal& journal, std::span<const Candida
     }
   }
   // Some exports can name the solutions of one library only.
-  for (const v1::Library& library : journal.roster().libraries()) {
+  for (const v1::Library& library : journal.entrants().libraries()) {
     admit(ledger.LeaderOf(library.name()));
   }
   return finalists;
 }
 
-std::vector<Candidate> WinnersOf(const v1::TaskStatus& result, const Roster& roster) {
+std::vector<Candidate> WinnersOf(const v1::TaskStatus& result, const Entrants& entrants) {
   std::vector<Candidate> winners;
   for (const v1::Timed* timed : {&result.best(), &result.own_best(), &result.library_best()}) {
     if (!timed->has_config()) continue;
-    if (const auto candidate = roster.Find(timed->config())) AddDistinct(winners, *candidate);
+    if (const auto candidate = entrants.Find(timed->config())) AddDistinct(winners, *candidate);
   }
   return winners;
 }

@@ -13,6 +13,6 @@ std::vector<Candidate> Finalists(const Journal& journal, std::span<const Candida
                                  size_t leaders);
 
 // Those of a stored result's winners that can compete here: the best, and the best of each side.
-std::vector<Candidate> WinnersOf(const v1::TaskStatus& result, const Roster& roster);
+std::vector<Candidate> WinnersOf(const v1::TaskStatus& result, const Entrants& entrants);
 
 }  // namespace tuner

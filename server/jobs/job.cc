@@ -130,8 +130,12 @@ void Job::Record(const v1::Ticket& ticket, const v1::LeaseResult& result,
   } catch (const Error& error) {
     return Stop(v1::STATE_FAILED, error.what());
   }
-  if (docket_.IsFollower(position) && result.has_passed()) {
-    budget_.NoteBriefPlayoff(result.device_seconds());
+  if (ticket.playoff() && result.has_passed()) {
+    if (docket_.IsFollower(position)) {
+      budget_.NoteFollower(result.device_seconds());
+    } else {
+      budget_.NotePlayoff(result.device_seconds());
+    }
   }
   if (!ticket.playoff() && !result.has_declined() && ticket.points(0).library().empty()) {
     docket_.NoteTrial(position);

@@ -29,9 +29,21 @@ JobBudget::JobBudget(const v1::JobSpec& spec)
   model_seconds_ = std::min(kModelShare * seconds_, kMostModelSeconds);
 }
 
-void JobBudget::NoteBriefPlayoff(double device_seconds) {
+void JobBudget::NoteFollower(double device_seconds) {
   constexpr double kMemory = 50;
   brief_seconds_ += (device_seconds - brief_seconds_) / kMemory;
+}
+
+void JobBudget::NotePlayoff(double device_seconds) {
+  playoff_seconds_ += (device_seconds - playoff_seconds_) / (playoff_seconds_ > 0 ? 4 : 1);
+}
+
+bool JobBudget::CannotAfford(size_t playoffs) const {
+  // A budget of a few seconds is no reason to check less.
+  constexpr double kTolerableSeconds = 5;
+  const double seconds = playoff_seconds_ * static_cast<double>(playoffs) /
+                         static_cast<double>(std::max<size_t>(devices_, 1));
+  return seconds > std::max(SecondsLeft() - model_seconds_ / 2, kTolerableSeconds);
 }
 
 double JobBudget::SecondsFor(size_t followers) const {

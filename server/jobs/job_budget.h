@@ -26,13 +26,17 @@ class JobBudget {
   void SpendAfterSearch(double seconds) { other_seconds_ += seconds; }
 
   void set_devices(size_t devices) { devices_ = devices; }
-  void NoteBriefPlayoff(double device_seconds);
+  // What the playoffs of followers, and of searches, have cost.
+  void NoteFollower(double device_seconds);
+  void NotePlayoff(double device_seconds);
 
   // These are infinite if there is no limit.
   double SecondsLeft() const;
   double SearchSecondsLeft(size_t followers) const;
   // Whether that many brief playoffs would overrun the time.
   bool IsBehind(size_t followers) const { return SecondsFor(followers) > SecondsLeft(); }
+  // Whether that many full playoffs would, or would leave a model no time to swap.
+  bool CannotAfford(size_t playoffs) const;
 
  private:
   double SecondsFor(size_t followers) const;
@@ -45,6 +49,7 @@ class JobBudget {
   double other_seconds_ = 0;
   size_t devices_ = 1;
   double brief_seconds_ = 0.04;
+  double playoff_seconds_ = 0;
 };
 
 }  // namespace tuner

@@ -13,17 +13,17 @@ constexpr size_t kTicketKeyLength = 16;
 
 }  // namespace
 
-Journal::Journal(const Place& place, Task task, const std::string& variant)
-    : place_(place), roster_(std::move(task), place.work, place.status.device(), place.options) {
-  const Task& made = roster_.task();
+Journal::Journal(const TaskPlace& place, Task task, const std::string& variant)
+    : place_(place), entrants_(std::move(task), place.work, place.status.device(), place.options) {
+  const Task& made = entrants_.task();
   const v1::DeviceInfo& device = place.status.device();
   v1::Program own_default;
-  if (const auto& candidate = roster_.own_default()) {
-    own_default = roster_.Build(*candidate);
+  if (const auto& candidate = entrants_.own_default()) {
+    own_default = entrants_.Build(*candidate);
     default_is_reference_ =
         own_default.SerializeAsString() == made.problem.reference().SerializeAsString();
   }
-  key_ = SearchKey(roster_, own_default, device, place.options, variant);
+  key_ = SearchKey(entrants_, own_default, device, place.options, variant);
   winner_identity_ = WinnerIdentity(place.work, device.profile(), place.options);
   lineage_.set_model_hash(Hash(device.profile().SerializeAsString()));
   lineage_.mutable_shape()->Add(made.shape.begin(), made.shape.end());
@@ -36,7 +36,7 @@ Journal::Journal(const Place& place, Task task, const std::string& variant)
   place.status.set_flops(made.flops);
   place.status.mutable_notes()->Assign(made.notes.begin(), made.notes.end());
   const std::string& library = place.work.library();
-  if (!library.empty() && !roster_.Has(library) &&
+  if (!library.empty() && !entrants_.Has(library) &&
       place.options.rivals() != v1::JobOptions::RIVALS_OWN) {
     Note(library + " is not installed or cannot do this, so it is not the baseline");
   }
@@ -45,11 +45,11 @@ Journal::Journal(const Place& place, Task task, const std::string& variant)
 bool Journal::Recall(const std::function<void(const Candidate&)>& each) {
   constexpr int64_t kTrialsAStep = 500;
   const auto trials = place_.store.SearchPage(search_, recalled_, kTrialsAStep);
-  const std::vector<Candidate> defaults = roster_.Defaults();
+  const std::vector<Candidate> defaults = entrants_.Defaults();
   for (const Store::StoredTrial& stored : trials) {
     recalled_ = stored.id;
     const v1::Configuration& config = stored.trial.config();
-    std::optional<Candidate> candidate = roster_.Find(config);
+    std::optional<Candidate> candidate = entrants_.Find(config);
     if (!candidate && !place_.work.only().empty()) candidate = Candidate::Guest(config);
     if (!candidate) continue;
     const bool is_own = stored.job == place_.job;
@@ -60,7 +60,7 @@ bool Journal::Recall(const std::function<void(const Candidate&)>& each) {
                                 outcome != v1::OUTCOME_WRONG_RESULT;
     if (deserves_retry) continue;
     if (candidate->is_library_default()) {
-      roster_.Resolve(candidate->library, ResolvedCandidate(config).solution);
+      entrants_.Resolve(candidate->library, ResolvedCandidate(config).solution);
     }
     Remember(*candidate, stored.id, is_own, stored.trial.verdict());
     each(*candidate);
@@ -80,7 +80,7 @@ bool Journal::IsOut(const Candidate& candidate) const {
 }
 
 std::optional<Candidate> Journal::Baseline() const {
-  for (Candidate& candidate : roster_.Defaults()) {
+  for (Candidate& candidate : entrants_.Defaults()) {
     if (!IsOut(candidate)) return std::move(candidate);
   }
   return std::nullopt;
@@ -91,10 +91,10 @@ Offer Journal::NewOffer(const std::vector<Candidate>& candidates) const {
   offer.ticket.set_job(place_.job);
   offer.ticket.set_position(place_.position);
   offer.ticket.set_key(key_.substr(0, kTicketKeyLength));
-  *offer.lease.mutable_problem() = roster_.task().problem;
+  *offer.lease.mutable_problem() = entrants_.task().problem;
   for (const Candidate& candidate : candidates) {
     *offer.ticket.add_points() = candidate.ToPoint();
-    *offer.lease.add_programs() = roster_.Build(candidate);
+    *offer.lease.add_programs() = entrants_.Build(candidate);
   }
   return offer;
 }
@@ -105,7 +105,7 @@ bool Journal::Recognizes(const v1::Ticket& ticket) const {
 }
 
 bool Journal::IsReference(const Candidate& candidate) const {
-  return default_is_reference_ && candidate == roster_.own_default();
+  return default_is_reference_ && candidate == entrants_.own_default();
 }
 
 void Journal::Remember(const Candidate& candidate, int64_t row, bool is_own,
@@ -118,7 +118,7 @@ void Journal::Remember(const Candidate& candidate, int64_t row, bool is_own,
 
 void Journal::AddTrial(const Candidate& candidate, v1::Verdict verdict, v1::Trial trial) {
   trial.set_task(place_.status.name());
-  *trial.mutable_config() = roster_.Describe(candidate);
+  *trial.mutable_config() = entrants_.Describe(candidate);
   *trial.mutable_verdict() = std::move(verdict);
   Remember(candidate, place_.store.AddTrial(place_.job, search_, trial), true, trial.verdict());
   Report();
@@ -177,13 +177,13 @@ void Journal::FailReference(v1::Outcome outcome, const std::string& detail) {
 // Measuring a few configurations again is no search, so it must not undo one.
 bool Journal::Supersedes(const v1::TaskStatus& stored) const {
   const v1::Timed& best = place_.status.best();
-  const std::optional<Candidate> holder = roster_.Find(stored.best().config());
+  const std::optional<Candidate> holder = entrants_.Find(stored.best().config());
   return (holder && IsOut(*holder)) ||
-         (holder != roster_.Find(best.config()) && best.time_us() < stored.best().time_us());
+         (holder != entrants_.Find(best.config()) && best.time_us() < stored.best().time_us());
 }
 
 void Journal::Succeed() {
-  for (const Candidate& candidate : roster_.Defaults()) {
+  for (const Candidate& candidate : entrants_.Defaults()) {
     if (!IsOut(candidate)) break;
     const auto reason = unsupported_.find(candidate);
     if (reason != unsupported_.end()) {
@@ -214,7 +214,7 @@ void Journal::Report() {
   }
   if (status.state() == v1::STATE_DONE) return;
   const auto show = [&](v1::Timed& timed, const Candidate& candidate) {
-    *timed.mutable_config() = roster_.Describe(candidate);
+    *timed.mutable_config() = entrants_.Describe(candidate);
     timed.set_time_us(ledger_.TimeOf(candidate).value_or(0));
   };
   status.clear_baseline();

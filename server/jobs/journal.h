@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "server/jobs/entrants.h"
 #include "server/jobs/ledger.h"
-#include "server/jobs/roster.h"
 #include "server/store/store.h"
 #include "tuner/v1/lease.pb.h"
 
@@ -20,7 +20,7 @@ struct Offer {
 };
 
 // Where a task stands in its job. All that it refers to outlives the task's run.
-struct Place {
+struct TaskPlace {
   Store& store;
   uint64_t job;
   int position;
@@ -35,7 +35,7 @@ struct Place {
 class Journal {
  public:
   // `variant` is whatever else gives the task's candidates their meaning.
-  Journal(const Place& place, Task task, const std::string& variant = "");
+  Journal(const TaskPlace& place, Task task, const std::string& variant = "");
 
   // Picks up the next part of what the store has of this search, and returns true after the last.
   // `each` hears of every candidate.
@@ -43,9 +43,9 @@ class Journal {
   // Under the work's name alone, so it may come from another toolchain.
   std::optional<v1::TaskStatus> StoredWinner() const;
 
-  const Place& place() const { return place_; }
-  Roster& roster() { return roster_; }
-  const Roster& roster() const { return roster_; }
+  const TaskPlace& place() const { return place_; }
+  Entrants& entrants() { return entrants_; }
+  const Entrants& entrants() const { return entrants_; }
   const Ledger& ledger() const { return ledger_; }
   int64_t search() const { return search_; }
   const v1::Lineage& lineage() const { return lineage_; }
@@ -53,7 +53,7 @@ class Journal {
 
   // Whether it has failed, or its library does not do it.
   bool IsOut(const Candidate& candidate) const;
-  // The first of the roster's defaults that is not out.
+  // The first of the entrants' defaults that is not out.
   std::optional<Candidate> Baseline() const;
 
   // Throws InputError if a program cannot be built.
@@ -82,8 +82,8 @@ class Journal {
   bool Supersedes(const v1::TaskStatus& stored) const;
   void Report();
 
-  const Place place_;
-  Roster roster_;
+  const TaskPlace place_;
+  Entrants entrants_;
   std::string key_;
   std::string winner_identity_;
   v1::Lineage lineage_;

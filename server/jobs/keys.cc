@@ -17,28 +17,29 @@ std::string RivalsOf(const v1::JobOptions& options) {
 
 }  // namespace
 
-std::string SearchKey(const Roster& roster, const v1::Program& own_default,
+std::string SearchKey(const Entrants& entrants, const v1::Program& own_default,
                       const v1::DeviceInfo& device, const v1::JobOptions& options,
                       const std::string& variant) {
   std::string values;
-  if (const auto& space = roster.task().family.space) {
+  if (const auto& space = entrants.task().family.space) {
     for (const Parameter& parameter : space->parameters()) {
       for (const Value& value : parameter.values) values += ToString(value) + ",";
     }
   }
-  v1::Problem problem = roster.task().problem;
+  v1::Problem problem = entrants.task().problem;
   problem.clear_seed();
   std::string parts;
   for (const std::string& part :
-       {Identity(roster.work()), problem.SerializeAsString(), own_default.SerializeAsString(),
+       {Identity(entrants.work()), problem.SerializeAsString(), own_default.SerializeAsString(),
         values, device.profile().SerializeAsString(), device.toolchain(), std::string(kVersion),
         std::to_string(options.launch_timeout_seconds())}) {
     parts += Hash(part);
   }
   // What follows adds nothing where it does not apply, so that stored searches keep their keys.
-  for (const v1::Library& library : roster.libraries()) parts += Hash(library.SerializeAsString());
-  for (const auto& listed : roster.work().only()) parts += Hash(listed.SerializeAsString());
-  if (CompilesOffline(roster.work())) parts += Hash(device.offline_compiler());
+  for (const v1::Library& library : entrants.libraries())
+    parts += Hash(library.SerializeAsString());
+  for (const auto& listed : entrants.work().only()) parts += Hash(listed.SerializeAsString());
+  if (CompilesOffline(entrants.work())) parts += Hash(device.offline_compiler());
   return Hash(parts + variant);
 }
 

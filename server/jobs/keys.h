@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "server/jobs/roster.h"
+#include "server/jobs/entrants.h"
 
 namespace tuner {
 
 // It covers everything that could change a trial. `own_default` names the built-in sources.
-std::string SearchKey(const Roster& roster, const v1::Program& own_default,
+std::string SearchKey(const Entrants& entrants, const v1::Program& own_default,
                       const v1::DeviceInfo& device, const v1::JobOptions& options,
                       const std::string& variant);
 

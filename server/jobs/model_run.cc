@@ -17,7 +17,7 @@ constexpr uint64_t kTrialsAVariant = 8;
 
 }  // namespace
 
-ModelRun::ModelRun(const Place& place, ModelChoices made, std::vector<v1::TaskStatus*> parts,
+ModelRun::ModelRun(const TaskPlace& place, ModelChoices made, std::vector<v1::TaskStatus*> parts,
                    const JobBudget& budget)
     : journal_(place, std::move(made.task), made.variant),
       choices_(std::move(made.choices)),
@@ -34,7 +34,7 @@ bool ModelRun::AffordsRound() const {
 }
 
 std::vector<Config> ModelRun::NextRound() {
-  std::vector<Config> round = {journal_.roster().task().baseline};
+  std::vector<Config> round = {journal_.entrants().task().baseline};
   const bool has_choice = std::ranges::any_of(choices_, [](auto& one) { return one.size() > 1; });
   is_final_ = is_final_ || !has_choice || !AffordsRound() || (swaps_ && swaps_->remaining() == 0);
   if (is_final_ || !swaps_) {
@@ -120,7 +120,7 @@ void ModelRun::KeepHelpful(std::vector<Standing> standings) {
 
 // `tunectl compile` builds the model from its parts' records alone.
 void ModelRun::WriteBack(const Config& kept) {
-  const Place& place = journal_.place();
+  const TaskPlace& place = journal_.place();
   for (size_t index = 0; index < parts_.size(); ++index) {
     v1::TaskStatus& part = *parts_[index];
     const v1::Timed& choice = choices_[index][kept[index]];

@@ -18,7 +18,7 @@ namespace tuner {
 class ModelRun : public TaskRun {
  public:
   // `parts` are the statuses of the tasks just before it, into which it writes what it keeps.
-  ModelRun(const Place& place, ModelChoices made, std::vector<v1::TaskStatus*> parts,
+  ModelRun(const TaskPlace& place, ModelChoices made, std::vector<v1::TaskStatus*> parts,
            const JobBudget& budget);
 
   bool Owes() const override { return journal_.is_running() && !referee_.is_leased(); }

@@ -10,9 +10,9 @@ using Side = Ledger::Side;
 
 Proposer::Proposer(const Journal& journal, const Quota& quota, const std::vector<History>& priors)
     : journal_(journal), quota_(quota) {
-  const Place& place = journal.place();
-  const Family& family = journal.roster().task().family;
-  if (!family.space || !journal.roster().admits_own() || !place.work.only().empty()) return;
+  const TaskPlace& place = journal.place();
+  const Family& family = journal.entrants().task().family;
+  if (!family.space || !journal.entrants().admits_own() || !place.work.only().empty()) return;
   policy_ = MakePolicy(family.space, {.kind = ToPolicyKind(place.options.policy()),
                                       .seed = place.options.seed() * 1'000'003 + place.position,
                                       .features = family.features,
@@ -21,7 +21,7 @@ Proposer::Proposer(const Journal& journal, const Quota& quota, const std::vector
 
 void Proposer::Offered(const std::vector<Candidate>& solutions) {
   for (size_t rank = 0; const Candidate& candidate : solutions) {
-    if (candidate.solution != journal_.roster().Resolved(candidate.library) &&
+    if (candidate.solution != journal_.entrants().Resolved(candidate.library) &&
         journal_.ledger().Find(candidate) == nullptr) {
       solutions_.emplace(rank++, candidate);
     }

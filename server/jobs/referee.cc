@@ -26,7 +26,7 @@ std::optional<Offer> Referee::Call(const std::vector<Candidate>& line_up, bool b
   Offer offer = journal_.NewOffer({});
   for (const Candidate& candidate : line_up) {
     try {
-      *offer.lease.add_programs() = journal_.roster().Build(candidate);
+      *offer.lease.add_programs() = journal_.entrants().Build(candidate);
     } catch (const InputError& error) {
       // It was found for another shape, and is not to blame for not fitting this one.
       if (!candidate.guest.empty()) {
@@ -105,7 +105,7 @@ std::vector<Standing> Referee::Admit(const v1::Ticket& ticket,
       continue;
     }
     if (candidate.is_library_default()) {
-      journal_.roster().Resolve(candidate.library, entry.solution());
+      journal_.entrants().Resolve(candidate.library, entry.solution());
     } else if (candidate.is_suggestion()) {
       // It may turn out to be one that is here under its own name, or has failed under it.
       candidate.solution = entry.solution();
@@ -113,7 +113,7 @@ std::vector<Standing> Referee::Admit(const v1::Ticket& ticket,
     }
     const bool repeats_default =
         !candidate.is_own() && !candidate.solution.empty() &&
-        candidate.solution == journal_.roster().Resolved(candidate.library) &&
+        candidate.solution == journal_.entrants().Resolved(candidate.library) &&
         journal_.place().work.only().empty();
     if (repeats_default || StandingOf(standings, candidate) != nullptr) continue;
     if (journal_.ledger().Find(candidate) == nullptr) {
@@ -129,7 +129,7 @@ std::vector<Standing> Referee::Admit(const v1::Ticket& ticket,
 
 v1::Timed Referee::Timed(const Standing& standing) const {
   v1::Timed timed;
-  *timed.mutable_config() = journal_.roster().Describe(standing.candidate);
+  *timed.mutable_config() = journal_.entrants().Describe(standing.candidate);
   timed.set_time_us(standing.time_us());
   return timed;
 }
@@ -143,7 +143,7 @@ std::optional<Candidate> Referee::Conclude(std::vector<Standing> standings, bool
   v1::TaskStatus& status = journal_.place().status;
   if (baseline != nullptr) *status.mutable_baseline() = Timed(*baseline);
   *status.mutable_best() = Timed(*winner);
-  const Standing* own_default = StandingOf(standings, journal_.roster().own_default());
+  const Standing* own_default = StandingOf(standings, journal_.entrants().own_default());
   if (own_default != nullptr && own_default != baseline) {
     *status.mutable_own_default() = Timed(*own_default);
   }
@@ -165,7 +165,7 @@ std::optional<Candidate> Referee::Conclude(std::vector<Standing> standings, bool
     return Timed(*PickWinner(side, has_baseline ? baseline : nullptr));
   };
   if (!called.empty()) *status.mutable_library_best() = best_of(called);
-  if (!own.empty() && !journal_.roster().libraries().empty()) {
+  if (!own.empty() && !journal_.entrants().libraries().empty()) {
     *status.mutable_own_best() = best_of(own);
   }
   journal_.Succeed();

@@ -50,23 +50,26 @@ std::vector<Candidate> SolutionsIn(const v1::LeaseResult& result, const std::str
 
 }  // namespace
 
-SearchRun::SearchRun(const Place& place, Task task, const Quota& quota,
-                     const std::vector<History>& priors, bool is_part)
-    : journal_(place, std::move(task)), proposer_(journal_, quota, priors) {
-  Roster& roster = journal_.roster();
-  if (is_part && roster.task().family.space) {
-    roster.set_own_default({.config = roster.task().baseline});
+SearchRun::SearchRun(const TaskPlace& place, Task task, const Quota& quota,
+                     const std::vector<History>& priors, bool is_part,
+                     std::function<bool()> hurries)
+    : journal_(place, std::move(task)),
+      proposer_(journal_, quota, priors),
+      hurries_(std::move(hurries)) {
+  Entrants& entrants = journal_.entrants();
+  if (is_part && entrants.task().family.space) {
+    entrants.set_own_default({.config = entrants.task().baseline});
   }
 }
 
 bool SearchRun::Recall() {
   if (!journal_.Recall([&](const Candidate& tried) { proposer_.Settle(tried); })) return false;
-  const Roster& roster = journal_.roster();
+  const Entrants& entrants = journal_.entrants();
   for (const v1::Configuration& listed : journal_.place().work.only()) {
-    AddDistinct(invited_, roster.Find(listed).value_or(Candidate::Guest(listed)));
+    AddDistinct(invited_, entrants.Find(listed).value_or(Candidate::Guest(listed)));
   }
   if (const auto winner = is_listed() ? std::nullopt : journal_.StoredWinner()) {
-    invited_ = WinnersOf(*winner, roster);
+    invited_ = WinnersOf(*winner, entrants);
     trials_behind_winner_ = winner->trials() + winner->reused_trials();
   }
   OweDefaults();
@@ -76,7 +79,7 @@ bool SearchRun::Recall() {
 }
 
 bool SearchRun::IsDefault(const Candidate& candidate) const {
-  return candidate.is_library_default() || candidate == journal_.roster().own_default();
+  return candidate.is_library_default() || candidate == journal_.entrants().own_default();
 }
 
 // The list is not stored, so a search that goes on asks for it again.
@@ -93,7 +96,7 @@ void SearchRun::Owe(const Candidate& candidate) {
 
 void SearchRun::OweDefaults() {
   if (!is_listed()) {
-    for (const Candidate& candidate : journal_.roster().Defaults()) Owe(candidate);
+    for (const Candidate& candidate : journal_.entrants().Defaults()) Owe(candidate);
   } else if (const auto baseline = journal_.Baseline()) {
     Owe(*baseline);
   }
@@ -105,7 +108,7 @@ std::vector<Candidate> SearchRun::LineUp() const {
   const bool winner_stands =
       !invited_.empty() && ledger.own_trials() == 0 && ledger.size() == trials_behind_winner_ &&
       std::ranges::none_of(invited_, [&](const Candidate& one) { return journal_.IsOut(one); });
-  const size_t leaders = journal_.roster().libraries().empty() ? 4 : 3;
+  const size_t leaders = journal_.entrants().libraries().empty() ? 4 : 3;
   // Finalists that each fit the device may not fit it together.
   return Finalists(journal_, invited_,
                    winner_stands ? 0 : std::max<size_t>(leaders >> referee_.declines(), 1));
@@ -160,7 +163,7 @@ std::optional<Offer> SearchRun::Owed() {
   }
   search_ended_ = true;
   const std::vector<Candidate> line_up = LineUp();
-  if (!line_up.empty()) return referee_.Call(line_up, false);
+  if (!line_up.empty()) return referee_.Call(line_up, hurries_());
   journal_.FailForLackOfFinalists();
   return std::nullopt;
 }
@@ -168,10 +171,18 @@ std::optional<Offer> SearchRun::Owed() {
 std::optional<double> SearchRun::Gain() const {
   if (!may_search()) return std::nullopt;
   // Until something has been timed, a hang would have no deadline to speak of.
-  const Roster& roster = journal_.roster();
-  if (!roster.task().problem.has_reference() &&
+  const Entrants& entrants = journal_.entrants();
+  if (!entrants.task().problem.has_reference() &&
       journal_.place().options.launch_timeout_seconds() == 0 &&
-      pending_.contains(roster.own_default().value_or(Candidate()))) {
+      pending_.contains(entrants.own_default().value_or(Candidate()))) {
+    return std::nullopt;
+  }
+  // Our own kernels could take all the trials before a library has said what it offers.
+  const auto is_listing = [&](const v1::Library& library) {
+    return pending_.contains(Candidate::OfLibrary(library.name()));
+  };
+  if (journal_.place().options.trials() > 0 &&
+      std::ranges::any_of(entrants.libraries(), is_listing)) {
     return std::nullopt;
   }
   const std::optional<double> gain = proposer_.Gain();
@@ -203,9 +214,9 @@ bool SearchRun::Wants(const v1::Ticket& ticket) const {
   if (search_ended_ || journal_.ledger().Find(candidate) != nullptr || journal_.IsOut(candidate)) {
     return false;
   }
-  const auto& space = journal_.roster().task().family.space;
+  const auto& space = journal_.entrants().task().family.space;
   return candidate.is_point() ? space && space->Contains(candidate.config)
-                              : journal_.roster().Has(candidate.library);
+                              : journal_.entrants().Has(candidate.library);
 }
 
 void SearchRun::Return(const v1::Ticket& ticket) {
@@ -245,7 +256,7 @@ void SearchRun::RecordTrial(const Candidate& candidate, const v1::LeaseResult& r
   const auto& entry = result.has_passed() ? result.passed().entries(0)
                                           : v1::LeaseResult::Passed::Entry::default_instance();
   if (candidate.is_library_default())
-    journal_.roster().Resolve(candidate.library, entry.solution());
+    journal_.entrants().Resolve(candidate.library, entry.solution());
   if (entry.unsupported().empty()) {
     Candidate ran = candidate;
     if (ran.is_suggestion() && !entry.solution().empty()) ran.solution = entry.solution();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,8 +18,9 @@ namespace tuner {
 class SearchRun : public TaskRun {
  public:
   // A model's part has our own default whoever else competes, since the untuned model runs it.
-  SearchRun(const Place& place, Task task, const Quota& quota, const std::vector<History>& priors,
-            bool is_part);
+  // `hurries` says, when the playoff is due, whether it has to be a brief one.
+  SearchRun(const TaskPlace& place, Task task, const Quota& quota,
+            const std::vector<History>& priors, bool is_part, std::function<bool()> hurries);
 
   // As Journal::Recall. The task is not ready before it has returned true.
   bool Recall();
@@ -53,6 +55,7 @@ class SearchRun : public TaskRun {
   Journal journal_;
   Proposer proposer_;
   Referee referee_{journal_};
+  const std::function<bool()> hurries_;
   // They get a trial and a place in the playoff whatever the budget: stored winners, or the listed.
   std::vector<Candidate> invited_;
   // If a stored winner is invited, how many trials it came from.

@@ -164,24 +164,24 @@ std::vector<Candidate> Series::Kernels(int64_t m, size_t anchors) const {
   return kernels;
 }
 
-std::vector<Candidate> Series::Invite(int follower, const Roster& roster, bool hurry) const {
+std::vector<Candidate> Series::Invite(int follower, const Entrants& entrants, bool hurry) const {
   const Width width = hurry                        ? Width{1, 0, 0}
                       : scouts_.contains(follower) ? Width{6, 7, 2}
                                                    : Width{4, 3, 0};
   const int64_t m = SizeOf(follower);
   std::vector<Candidate> invited = Favourites(m);
-  std::erase_if(invited, [&](const Candidate& one) { return !roster.Has(one.library); });
+  std::erase_if(invited, [&](const Candidate& one) { return !entrants.Has(one.library); });
   invited.resize(std::min(invited.size(), width.favourites));
 
   const bool affords_kernels =
-      roster.work().gemm().open_m() || size_ <= kMostCompiled || roster.libraries().empty();
-  if (roster.admits_own() && affords_kernels) {
+      entrants.work().gemm().open_m() || size_ <= kMostCompiled || entrants.libraries().empty();
+  if (entrants.admits_own() && affords_kernels) {
     std::vector<Candidate> kernels = Kernels(m, width.anchors);
     if (hurry && kernels.size() > 1) kernels.pop_back();
     invited.insert(invited.begin() + (invited.empty() ? 0 : 1), kernels.begin(), kernels.end());
   }
-  if (!roster.libraries().empty()) {
-    const std::string library = roster.Defaults().front().library;
+  if (!entrants.libraries().empty()) {
+    const std::string library = entrants.Defaults().front().library;
     for (int rank = 1; rank <= width.suggestions; ++rank) {
       invited.push_back(Candidate::Suggestion(library, rank));
     }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "server/jobs/roster.h"
+#include "server/jobs/entrants.h"
 #include "tuner/v1/status.pb.h"
 
 namespace tuner {
@@ -34,7 +34,7 @@ class Series {
   void Ended(int member, const std::vector<Candidate>& failed = {});
 
   // Who should meet the follower's baseline, the likeliest first. In a hurry they are few.
-  std::vector<Candidate> Invite(int follower, const Roster& roster, bool hurry) const;
+  std::vector<Candidate> Invite(int follower, const Entrants& entrants, bool hurry) const;
 
  private:
   struct Width {

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kLeastTrials = 8;
 
-const Family& FamilyOf(const SearchRun& task) { return task.journal().roster().task().family; }
+const Family& FamilyOf(const SearchRun& task) { return task.journal().entrants().task().family; }
 
 size_t TrialsOf(const SearchRun& task) {
   return task.journal().ledger().progress(Ledger::Side::kOwn).trials();

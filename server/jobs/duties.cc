@@ -1,4 +1,4 @@
-#include "server/jobs/roles.h"
+#include "server/jobs/duties.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,57 +13,57 @@ constexpr size_t kSolutionsOfPart = 16;
 // With no budget. Anchors learn from each other, so each needs few.
 constexpr double kTrialsOfAnchor = 24;
 
-void AssignSeries(const v1::JobSpec& spec, Series& series, int turn, std::vector<Role>& roles) {
+void AssignSeries(const v1::JobSpec& spec, Series& series, int turn, std::vector<Duty>& duties) {
   for (const int follower : series.followers()) {
-    roles[follower] = {.kind = Role::Kind::kFollower, .series = &series};
+    duties[follower] = {.kind = Duty::Kind::kFollower, .series = &series};
   }
   double mean = 0;
   for (const int anchor : series.anchors()) {
     mean += EstimatedCost(spec.work(anchor)) / static_cast<double>(series.anchors().size());
   }
   for (const int anchor : series.anchors()) {
-    Role& role = roles[anchor];
-    role.series = &series;
-    if (!role.quota.until_converged) continue;
+    Duty& duty = duties[anchor];
+    duty.series = &series;
+    if (!duty.quota.until_converged) continue;
     // One series' followers then keep the device busy while the next one's anchors compile.
-    role.turn = turn;
+    duty.turn = turn;
     const double share = std::sqrt(EstimatedCost(spec.work(anchor)) / mean);
-    role.quota.own = static_cast<size_t>(kTrialsOfAnchor * std::clamp(share, 0.7, 4.0));
+    duty.quota.own = static_cast<size_t>(kTrialsOfAnchor * std::clamp(share, 0.7, 4.0));
   }
 }
 
 }  // namespace
 
-std::vector<Role> AssignRoles(const v1::JobSpec& spec, const JobBudget& budget,
-                              std::vector<Series>& series) {
-  std::vector<Role> roles(spec.work_size(), {.quota = {.until_converged = budget.is_open()}});
+std::vector<Duty> AssignDuties(const v1::JobSpec& spec, const JobBudget& budget,
+                               std::vector<Series>& series) {
+  std::vector<Duty> duties(spec.work_size(), {.quota = {.until_converged = budget.is_open()}});
   std::optional<int> model;
   for (int position = spec.work_size() - 1; position >= 0; --position) {
-    Role& role = roles[position];
+    Duty& duty = duties[position];
     if (spec.work(position).has_model()) {
-      role.kind = Role::Kind::kModel;
+      duty.kind = Duty::Kind::kModel;
       model = position;
     } else if (model) {
-      role.model = model;
+      duty.model = model;
       if (spec.options().policy() != v1::SEARCH_POLICY_EXHAUSTIVE) {
-        role.quota.library = kSolutionsOfPart;
+        duty.quota.library = kSolutionsOfPart;
       }
     }
   }
-  for (int turn = 0; Series & one : series) AssignSeries(spec, one, ++turn, roles);
-  return roles;
+  for (int turn = 0; Series & one : series) AssignSeries(spec, one, ++turn, duties);
+  return duties;
 }
 
-std::vector<int> SearchOrder(const v1::JobSpec& spec, const std::vector<Role>& roles) {
+std::vector<int> SearchOrder(const v1::JobSpec& spec, const std::vector<Duty>& duties) {
   std::vector<int> order;
   for (int position = 0; position < spec.work_size(); ++position) {
-    if (roles[position].kind == Role::Kind::kSearch) order.push_back(position);
+    if (duties[position].kind == Duty::Kind::kSearch) order.push_back(position);
   }
   if (order.size() <= kMaxOpenSearches) return order;
   // The budget may be gone before the last are opened.
   std::ranges::stable_sort(order, {}, [&](int position) {
     const v1::Work& work = spec.work(position);
-    return std::pair(roles[position].turn, work.has_gemm() ? -EstimatedCost(work) : -HUGE_VAL);
+    return std::pair(duties[position].turn, work.has_gemm() ? -EstimatedCost(work) : -HUGE_VAL);
   });
   return order;
 }

@@ -13,10 +13,10 @@ namespace tuner {
 
 // Who competes in one task, and what each one's program and name are. The work and the device must
 // outlive it.
-class Roster {
+class Entrants {
  public:
-  Roster(Task task, const v1::Work& work, const v1::DeviceInfo& device,
-         const v1::JobOptions& options);
+  Entrants(Task task, const v1::Work& work, const v1::DeviceInfo& device,
+           const v1::JobOptions& options);
 
   const Task& task() const { return task_; }
   const v1::Work& work() const { return work_; }

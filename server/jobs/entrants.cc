@@ -1,4 +1,4 @@
-#include "server/jobs/roster.h"
+#include "server/jobs/entrants.h"
 
 #include <algorithm>
 
@@ -9,8 +9,8 @@
 
 namespace tuner {
 
-Roster::Roster(Task task, const v1::Work& work, const v1::DeviceInfo& device,
-               const v1::JobOptions& options)
+Entrants::Entrants(Task task, const v1::Work& work, const v1::DeviceInfo& device,
+                   const v1::JobOptions& options)
     : task_(std::move(task)),
       work_(work),
       device_(device),
@@ -25,11 +25,11 @@ Roster::Roster(Task task, const v1::Work& work, const v1::DeviceInfo& device,
   }
 }
 
-bool Roster::Has(const std::string& library) const {
+bool Entrants::Has(const std::string& library) const {
   return std::ranges::count(libraries_, library, &v1::Library::name) > 0;
 }
 
-std::vector<Candidate> Roster::Defaults() const {
+std::vector<Candidate> Entrants::Defaults() const {
   std::vector<Candidate> defaults;
   // A program that calls one library would not fall back on another.
   if (Has(work_.library())) {
@@ -43,7 +43,7 @@ std::vector<Candidate> Roster::Defaults() const {
   return defaults;
 }
 
-v1::Program Roster::Build(const Candidate& candidate) const {
+v1::Program Entrants::Build(const Candidate& candidate) const {
   if (candidate.is_point()) return task_.family.build(task_.family.space->Values(candidate.config));
   const v1::Configuration configuration = Describe(candidate);
   if (IsOfLibrary(configuration) && !Has(configuration.family())) {
@@ -53,7 +53,7 @@ v1::Program Roster::Build(const Candidate& candidate) const {
   return ProgramOf(work_, device_.profile(), configuration, task_);
 }
 
-v1::Configuration Roster::Describe(const Candidate& candidate) const {
+v1::Configuration Entrants::Describe(const Candidate& candidate) const {
   if (!candidate.is_own()) return LibraryConfiguration(candidate, Resolved(candidate.library));
   if (candidate.is_point()) {
     return ToConfiguration(task_.family.name, *task_.family.space, candidate.config);
@@ -63,7 +63,7 @@ v1::Configuration Roster::Describe(const Candidate& candidate) const {
   return configuration;
 }
 
-std::optional<Candidate> Roster::Find(const v1::Configuration& configuration) const {
+std::optional<Candidate> Entrants::Find(const v1::Configuration& configuration) const {
   if (IsOfLibrary(configuration) && Has(configuration.family())) {
     return LibraryCandidate(configuration);
   }
@@ -76,12 +76,12 @@ std::optional<Candidate> Roster::Find(const v1::Configuration& configuration) co
   return Candidate::Guest(configuration);
 }
 
-std::string Roster::Resolved(const std::string& library) const {
+std::string Entrants::Resolved(const std::string& library) const {
   const auto found = resolved_.find(library);
   return found == resolved_.end() ? "" : found->second;
 }
 
-void Roster::Resolve(const std::string& library, const std::string& solution) {
+void Entrants::Resolve(const std::string& library, const std::string& solution) {
   if (!solution.empty()) resolved_[library] = solution;
 }
 

@@ -10,7 +10,7 @@
 namespace tuner {
 
 // How one of a job's tasks is to be tuned.
-struct Role {
+struct Duty {
   enum class Kind { kSearch, kFollower, kModel };
 
   Kind kind = Kind::kSearch;
@@ -24,10 +24,10 @@ struct Role {
 };
 
 // By position.
-std::vector<Role> AssignRoles(const v1::JobSpec& spec, const JobBudget& budget,
-                              std::vector<Series>& series);
+std::vector<Duty> AssignDuties(const v1::JobSpec& spec, const JobBudget& budget,
+                               std::vector<Series>& series);
 
 // The positions of the searches, in the order in which to open them.
-std::vector<int> SearchOrder(const v1::JobSpec& spec, const std::vector<Role>& roles);
+std::vector<int> SearchOrder(const v1::JobSpec& spec, const std::vector<Duty>& duties);
 
 }  // namespace tuner

@@ -36,7 +36,7 @@ fs::path Find(v1::Backend backend) {
     directories.emplace_back(directory);
   directories.emplace_back(is_hip ? "/opt/rocm/bin" : "/usr/local/cuda/bin");
   for (const fs::path& directory : directories) {
-    const fs::path file = directory / NameOf(backend);
+    fs::path file = directory / NameOf(backend);
     if (file.is_absolute() && access(file.c_str(), X_OK) == 0) return file;
   }
   return {};

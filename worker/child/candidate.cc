@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "common/data/elements.h"
-#include "common/program/steps.h"
+#include "common/data/steps.h"
 
 namespace tuner {
 

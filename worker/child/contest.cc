@@ -7,7 +7,7 @@
 #include "common/base/statistics.h"
 #include "common/base/stopwatch.h"
 #include "common/base/text.h"
-#include "common/program/steps.h"
+#include "common/data/steps.h"
 
 namespace tuner {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/program/steps.h"
+#include "common/data/steps.h"
 
 namespace tuner {
 

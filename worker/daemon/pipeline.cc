@@ -7,8 +7,8 @@
 
 #include "common/base/statistics.h"
 #include "common/data/elements.h"
+#include "common/data/steps.h"
 #include "common/device/limits.h"
-#include "common/program/steps.h"
 
 namespace tuner {
 namespace {

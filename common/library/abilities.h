@@ -36,6 +36,10 @@ inline std::string GemmObstacle(const std::string& library, const v1::Gemm& gemm
   return "";
 }
 
+inline bool IsBiasAndRelu(const v1::Convolution& c) {
+  return c.bias() && !c.residual() && c.activation() == v1::Gemm::ACTIVATION_RELU;
+}
+
 inline std::string ConvolutionObstacle(const std::string& library, const v1::Convolution& c) {
   using v1::Gemm;
   if (library != "miopen" && library != "cudnn") return "has no convolution";
@@ -50,9 +54,9 @@ inline std::string ConvolutionObstacle(const std::string& library, const v1::Con
       c.activation() != Gemm::ACTIVATION_RELU6) {
     return "lacks that activation";
   }
-  if (c.type() == v1::DATA_TYPE_BF16 && activates) return "has no activation in bf16";
-  if (c.type() != v1::DATA_TYPE_F32 && (c.bias() || c.residual())) {
-    return "would round a sum to 16 bits before adding to it";
+  if (c.type() == v1::DATA_TYPE_BF16 && (activates || c.bias() || c.residual()) &&
+      !IsBiasAndRelu(c)) {
+    return "has no other epilogue in bf16 than a bias and a ReLU";
   }
   return "";
 }

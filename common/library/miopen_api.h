@@ -41,7 +41,23 @@
   ROW(activation_set, true, miopenSetActivationDescriptor,                                         \
       int(void*, int, double, double, double))                                                     \
   ROW(activate, true, miopenActivationForward,                                                     \
-      int(void*, void*, const void*, void*, const void*, const void*, void*, void*))
+      int(void*, void*, const void*, void*, const void*, const void*, void*, void*))               \
+  ROW(plan_create, true, miopenCreateFusionPlan, int(void**, int, void*))                          \
+  ROW(plan_destroy, true, miopenDestroyFusionPlan, int(void*))                                     \
+  ROW(plan_convolution, true, miopenCreateOpConvForward, int(void*, void**, void*, void*))         \
+  ROW(plan_bias, true, miopenCreateOpBiasForward, int(void*, void**, void*))                       \
+  ROW(plan_activation, true, miopenCreateOpActivationForward, int(void*, void**, int))             \
+  ROW(plan_compile, true, miopenCompileFusionPlan, int(void*, void*))                              \
+  ROW(plan_execute, true, miopenExecuteFusionPlan,                                                 \
+      int(void*, void*, void*, const void*, void*, void*, void*))                                  \
+  ROW(arguments_create, true, miopenCreateOperatorArgs, int(void**))                               \
+  ROW(arguments_destroy, true, miopenDestroyOperatorArgs, int(void*))                              \
+  ROW(give_convolution, true, miopenSetOpArgsConvForward,                                          \
+      int(void*, void*, const void*, const void*, const void*))                                    \
+  ROW(give_bias, true, miopenSetOpArgsBiasForward,                                                 \
+      int(void*, void*, const void*, const void*, const void*))                                    \
+  ROW(give_activation, true, miopenSetOpArgsActivForward,                                          \
+      int(void*, void*, const void*, const void*, double, double, double))
 // clang-format on
 
 namespace tuner {
@@ -51,6 +67,11 @@ enum Type { kF16 = 0, kF32 = 1, kBf16 = 5 };
 enum Activation { kRelu = 3, kClippedRelu = 7 };
 inline constexpr int kConvolution = 0;
 inline constexpr int kAdd = 0;
+inline constexpr int kVerticalFusion = 0;
+
+// Factors are passed by address.
+inline constexpr float kOne = 1;
+inline constexpr float kZero = 0;
 
 struct Found {
   int algorithm;

@@ -1,16 +1,20 @@
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
+#include "common/library/abilities.h"
 #include "common/library/convolution_tensors.h"
-#include "common/library/miopen_api.h"
+#include "common/library/miopen_fusion.h"
 #include "common/library/steps.h"
 
 namespace tuner {
 namespace {
 
-constexpr float kOne = 1;
-constexpr float kZero = 0;
+using miopen::kOne;
+using miopen::kZero;
+
+constexpr const char* kFused = "fused";
 // More than MIOpen has.
 constexpr size_t kMaxSolutions = 256;
 
@@ -49,7 +53,8 @@ Tensor4 AsNchw(const ConvolutionTensors& t) {
   return t.channels_last ? Tensor4(n * h * w, c, 1, 1) : t.output;
 }
 
-// The convolution, and then a kernel each for the residual, the bias and the activation.
+// The convolution, and then a kernel each for the residual, the bias and the activation, as
+// frameworks have it. The solution "fused" is one kernel for all.
 class MiopenStep final : public LibraryStep {
  public:
   MiopenStep(LibrarySite& site, const v1::LibraryCall& call, const CallBuffers& buffers)
@@ -64,6 +69,10 @@ class MiopenStep final : public LibraryStep {
     const ConvolutionTensors tensors(call.convolution());
     DescribeConvolution(tensors);
     DescribeEpilogue(call.convolution(), tensors, buffers);
+    if (call.solution() == kFused || (call.solution().empty() && must_fuse())) {
+      fusion_.emplace(api_, handle(), FusionParts());
+      return;
+    }
     Choose(call.solution());
     api_.Prepare(api_.compile, handle(), w_.get(), x_.get(), convolution_.get(), y_.get(),
                  solution_.id);
@@ -71,6 +80,7 @@ class MiopenStep final : public LibraryStep {
   }
 
   void Run() override {
+    if (fusion_) return fusion_->Run(handle(), input_, output_);
     const size_t bytes = solution_.workspace_bytes;
     api_.Queue(api_.convolve, handle(), w_.get(), weights_, x_.get(), input_, convolution_.get(),
                y_.get(), output_, bytes == 0 ? nullptr : workspace_->address(), bytes,
@@ -85,16 +95,35 @@ class MiopenStep final : public LibraryStep {
     }
   }
 
-  std::string solution() override { return std::to_string(solution_.id); }
+  std::string solution() override { return fusion_ ? kFused : std::to_string(solution_.id); }
 
   std::vector<std::string> Solutions() override {
     std::vector<std::string> names;
+    if (must_fuse()) return {kFused};
     for (const miopen::Solution& each : List()) names.push_back(std::to_string(each.id));
+    if (fusion_ || CanFuse()) names.emplace_back(kFused);
     return names;
   }
 
  private:
   void* handle() const { return session_.HandleOn(site_.device().stream()); }
+  // MIOpen's elementwise kernels have no bf16.
+  bool must_fuse() const { return type_ == miopen::kBf16 && b_; }
+
+  MiopenFusion::Parts FusionParts() const {
+    if (!b_) api_.RefuseSolution(kFused);
+    return {x_.get(),           w_.get(), b_.get(),          y_.get(),
+            convolution_.get(), weights_, addends_[0].second};
+  }
+
+  bool CanFuse() const {
+    try {
+      const MiopenFusion fusion(api_, handle(), FusionParts());
+      return true;
+    } catch (const Unsupported&) {
+      return false;
+    }
+  }
 
   LibraryHandle Describe(const Tensor4& tensor) const {
     std::array<int, 4> sizes{};
@@ -120,6 +149,7 @@ class MiopenStep final : public LibraryStep {
   void DescribeEpilogue(const v1::Convolution& c, const ConvolutionTensors& t,
                         const CallBuffers& buffers) {
     plain_y_ = Describe(AsNchw(t));
+    if (IsBiasAndRelu(c)) b_ = Describe({1, c.out_channels(), 1, 1});
     if (c.residual()) addends_.emplace_back(plain_y_, buffers("residual"));
     if (c.bias()) addends_.emplace_back(Describe({1, c.out_channels(), 1, 1}), buffers("bias"));
     if (c.activation() == v1::Gemm::ACTIVATION_NONE) return;
@@ -162,6 +192,7 @@ class MiopenStep final : public LibraryStep {
 
   // MIOpen would run a solver on a problem that it does not fit, so it must be on the list.
   void Choose(const std::string& name) {
+    if (must_fuse()) api_.RefuseSolution(name);
     Find();
     for (const miopen::Solution& each : List()) {
       if (name.empty() || name == std::to_string(each.id)) {
@@ -187,6 +218,9 @@ class MiopenStep final : public LibraryStep {
   LibraryHandle plain_y_;
   std::vector<std::pair<LibraryHandle, void*>> addends_;
   LibraryHandle activation_;
+  // The bias, if the epilogue is one that MIOpen may fuse.
+  LibraryHandle b_;
+  std::optional<MiopenFusion> fusion_;
   miopen::Solution solution_{};
   std::shared_ptr<Memory> workspace_;
 };

@@ -10,17 +10,18 @@
 #define E4M3_FNUZ 16
 #define E5M2_FNUZ 17
 
-// A block of 128 threads takes a square of D, and DEPTH terms at a time. Each thread has
+// A block of 64 threads takes a square of D, and DEPTH terms at a time. Each thread has
 // DOWN x ACROSS sums, spread evenly over the square.
 #define SIDE 64
 #define DEPTH 32
 #define DOWN 8
-#define ACROSS 4
+#define ACROSS 8
 // In float4s. The spare one keeps the rows of a tile on different banks.
 #define PITCH (DEPTH / 4 + 1)
-// Products of narrow inputs are exact in fp32, and so many are summed in it before they are
-// widened.
+// So many terms are summed in registers, and then added to a total that is kept out of them.
 #define RUN 256
+// How many a thread has in flight. More would take the registers that its sums need.
+#define LOADS 16
 
 FUNCTION u32 FractionBits(int type) { return type == E4M3 || type == E4M3_FNUZ ? 3 : 2; }
 
@@ -65,24 +66,32 @@ FUNCTION void Stage(LOCAL float* tile, GLOBAL const u8* from, int type, i64 firs
   const bool along = term_step == 1;
   const int row = along ? THREAD / DEPTH : THREAD % SIDE, down = along ? THREADS / DEPTH : 0;
   const int term = along ? THREAD % DEPTH : THREAD / SIDE, on = along ? 0 : THREADS / SIDE;
-  const i64 start = first + row * row_step + term * term_step;
+  i64 place = first + row * row_step + term * term_step;
   const i64 step = down * row_step + on * term_step;
   const int inside = row >= rows || term >= terms ? 0
                      : along                      ? CEIL_DIV(rows - row, THREADS / DEPTH)
                                                   : CEIL_DIV(terms - term, THREADS / SIDE);
-  float values[SIDE * DEPTH / THREADS];
-  UNROLL for (int i = 0; i < SIDE * DEPTH / THREADS; ++i) {
-    values[i] = i < inside ? Load(from, start + i * step, type) : 0;
-  }
-  UNROLL for (int i = 0; i < SIDE * DEPTH / THREADS; ++i) {
-    tile[(row + i * down) * PITCH * 4 + term + i * on] = values[i];
+  tile += row * PITCH * 4 + term;
+  NO_UNROLL for (int done = 0; done < SIDE * DEPTH / THREADS; done += LOADS) {
+    float values[LOADS];
+    UNROLL for (int i = 0; i < LOADS; ++i, place += step) {
+      values[i] = done + i < inside ? Load(from, place, type) : 0;
+    }
+    UNROLL for (int i = 0; i < LOADS; ++i, tile += down * PITCH * 4 + on)* tile = values[i];
   }
 }
 
 #if A_TYPE == DATA_TYPE_F32 || B_TYPE == DATA_TYPE_F32
-#define ADD(i, x, y) sums[i] = AddProduct(sums[i], x, y)
+typedef WideSum Run;
+#define NO_RUN NoSum()
+#define ADD(run, x, y) run = AddProduct(run, x, y)
+#define SUM_OF(run) run.sum
 #else
-#define ADD(i, x, y) runs[i] = FMA(x, y, runs[i])
+// Products of narrow inputs are exact in fp32.
+typedef float Run;
+#define NO_RUN 0
+#define ADD(run, x, y) run = FMA(x, y, run)
+#define SUM_OF(run) run
 #endif
 
 // Each operand has a step for the batch, for a row and for a column. C is read only if beta is not
@@ -101,9 +110,12 @@ Reference(GLOBAL u8* d, GLOBAL const u8* a, GLOBAL const u8* b, GLOBAL const u8*
     const i64 top = square % down * SIDE, left = square / down % across * SIDE;
     const int rows = (int)(m - top), columns = (int)(n - left);
     const bool is_inside = y < rows && x < columns;
-    WideSum sums[DOWN * ACROSS];
-    float runs[DOWN * ACROSS];
-    UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) sums[i] = NoSum(), runs[i] = 0;
+    volatile Wide sums[DOWN * ACROSS];
+    Run runs[DOWN * ACROSS];
+    UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) {
+      sums[i] = 0;
+      runs[i] = NO_RUN;
+    }
 
     for (int term = 0; term < k; term += DEPTH) {
       const int terms = (int)k - term;
@@ -113,7 +125,7 @@ Reference(GLOBAL u8* d, GLOBAL const u8* a, GLOBAL const u8* b, GLOBAL const u8*
             b_column, b_row, columns, terms);
       BARRIER();
       if (is_inside) {
-        UNROLL_BY(2) for (int four = 0; four < DEPTH / 4; ++four) {
+        NO_UNROLL for (int four = 0; four < DEPTH / 4; ++four) {
           float4 q[ACROSS];
           UNROLL for (int j = 0; j < ACROSS; ++j) {
             q[j] = b_tile[(x + j * (SIDE / ACROSS)) * PITCH + four];
@@ -121,31 +133,29 @@ Reference(GLOBAL u8* d, GLOBAL const u8* a, GLOBAL const u8* b, GLOBAL const u8*
           UNROLL for (int i = 0; i < DOWN; ++i) {
             const float4 p = a_tile[(y + i * (SIDE / DOWN)) * PITCH + four];
             UNROLL for (int j = 0; j < ACROSS; ++j) {
-              ADD(i * ACROSS + j, p.x, q[j].x);
-              ADD(i * ACROSS + j, p.y, q[j].y);
-              ADD(i * ACROSS + j, p.z, q[j].z);
-              ADD(i * ACROSS + j, p.w, q[j].w);
+              ADD(runs[i * ACROSS + j], p.x, q[j].x);
+              ADD(runs[i * ACROSS + j], p.y, q[j].y);
+              ADD(runs[i * ACROSS + j], p.z, q[j].z);
+              ADD(runs[i * ACROSS + j], p.w, q[j].w);
             }
           }
         }
         if (term % RUN == RUN - DEPTH || terms <= DEPTH) {
           UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) {
-            sums[i] = AddProduct(sums[i], runs[i], 1);
-            runs[i] = 0;
+            sums[i] = sums[i] + SUM_OF(runs[i]);
+            runs[i] = NO_RUN;
           }
         }
       }
       BARRIER();
     }
 
-    Wide results[DOWN * ACROSS];
-    UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) results[i] = sums[i].sum;
     NO_UNROLL for (int i = 0; i < DOWN * ACROSS; ++i) {
       const i64 row = top + y + i / ACROSS * (SIDE / DOWN);
       const i64 column = left + x + i % ACROSS * (SIDE / ACROSS);
       if (row >= m || column >= n) continue;
       const i64 place = matrix * d_batch + row * d_row + column;
-      Wide value = alpha * results[i];
+      Wide value = alpha * sums[i];
       if (scale_step >= 0) value *= (Wide)scale_a[row * scale_step] * scale_b[column * scale_step];
       if (beta != 0) value += (Wide)beta * Load(c, place, D_TYPE);
       if (bias_row + bias_column != 0) {

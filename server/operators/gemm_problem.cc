@@ -104,7 +104,7 @@ bool IsExactOnIntegers(const GemmSizes& s) {
 v1::Program ReferenceOf(const GemmSizes& s) {
   // A block takes a square of this side.
   constexpr int64_t kSide = 64;
-  constexpr int64_t kThreads = 128;
+  constexpr int64_t kThreads = 64;
   constexpr int64_t kMaxBlocks = 65535;
   v1::Program program;
   v1::Module& module = *program.add_modules();

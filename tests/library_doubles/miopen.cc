@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
+#include <string>
 
 #include "tests/library_doubles/arithmetic.h"
 #include "tests/library_doubles/solutions.h"
@@ -13,7 +13,7 @@ using library_doubles::Type;
 
 namespace {
 
-enum Status { kSuccess = 0, kBadParameter = 3, kFailed = 5, kNotImplemented = 6 };
+enum Status { kSuccess = 0, kBadParameter = 3, kFailed = 5, kNotImplemented = 6, kUnsupported = 8 };
 constexpr uint64_t kFirstId = 80;
 
 // N, C, H and W.
@@ -50,6 +50,20 @@ struct Convolution {
 
 struct Activation {
   float ceiling;
+};
+
+// It is also each of its own operations.
+struct Plan {
+  Convolution convolution;
+  Tensor w;
+  Tensor b;
+  // A letter for each operation.
+  std::string order;
+};
+
+struct PlanArguments {
+  const void* weights;
+  const void* bias;
 };
 
 struct Found {
@@ -95,6 +109,12 @@ float Convolve(const Tensor& w, const void* weights, const Tensor& x, const void
 
 Status QueueElementwise(const std::function<void()>& work) {
   return Solution{0}.Queue(1, nullptr, [work](int) { work(); }) ? kSuccess : kFailed;
+}
+
+Status Append(Plan* plan, char letter, Plan** operation) {
+  plan->order += letter;
+  *operation = plan;
+  return kSuccess;
 }
 
 template <typename T>
@@ -217,6 +237,59 @@ Status miopenActivationForward(char*, Activation* activation, const float* alpha
   return QueueElementwise([=, ceiling = activation->ceiling, x = *x, y = *y] {
     y.Fill(output, [&](const Index& at) { return std::clamp(x.Load(input, at), 0.0F, ceiling); });
   });
+}
+
+Status miopenCreateFusionPlan(Plan** plan, int, Tensor*) { return Create(plan); }
+Status miopenDestroyFusionPlan(Plan* plan) { return Destroy(plan); }
+Status miopenCreateOperatorArgs(PlanArguments** arguments) { return Create(arguments); }
+Status miopenDestroyOperatorArgs(PlanArguments* arguments) { return Destroy(arguments); }
+
+Status miopenCreateOpConvForward(Plan* plan, Plan** operation, Convolution* c, Tensor* w) {
+  plan->convolution = *c;
+  plan->w = *w;
+  return Append(plan, 'c', operation);
+}
+
+Status miopenCreateOpBiasForward(Plan* plan, Plan** operation, Tensor* b) {
+  plan->b = *b;
+  return Append(plan, 'b', operation);
+}
+
+Status miopenCreateOpActivationForward(Plan* plan, Plan** operation, int mode) {
+  return Append(plan, mode == 3 ? 'r' : '?', operation);
+}
+
+Status miopenCompileFusionPlan(char*, Plan* plan) {
+  return plan->order == "cbr" && plan->convolution.groups == 1 ? kSuccess : kUnsupported;
+}
+
+Status miopenSetOpArgsConvForward(PlanArguments* arguments, Plan*, const float*, const float*,
+                                  const void* weights) {
+  arguments->weights = weights;
+  return kSuccess;
+}
+
+Status miopenSetOpArgsBiasForward(PlanArguments* arguments, Plan*, const float*, const float*,
+                                  const void* bias) {
+  arguments->bias = bias;
+  return kSuccess;
+}
+
+Status miopenSetOpArgsActivForward(PlanArguments*, Plan*, const float*, const float*, double,
+                                   double, double) {
+  return kSuccess;
+}
+
+Status miopenExecuteFusionPlan(char*, Plan* plan, Tensor* x, const void* input, Tensor* y,
+                               void* output, PlanArguments* arguments) {
+  if (!Agree(plan->w, *x, plan->convolution, *y)) return kBadParameter;
+  const auto work = [=, p = *plan, x = *x, y = *y, given = *arguments](int) {
+    y.Fill(output, [&](const Index& at) {
+      const float sum = Convolve(p.w, given.weights, x, input, p.convolution, at, 0);
+      return std::max(sum + p.b.Load(given.bias, at), 0.0F);
+    });
+  };
+  return Solution{1}.Queue(y->pixels(), nullptr, work) ? kSuccess : kFailed;
 }
 
 }  // extern "C"

@@ -70,8 +70,10 @@ class ConvolutionLibraryTest : public LibraryTest {
     const double step = c.type() == v1::DATA_TYPE_F32   ? 1e-5
                         : c.type() == v1::DATA_TYPE_F16 ? 0x1p-10
                                                         : 0x1p-7;
-    output.mutable_tolerance()->set_relative(step);
-    output.mutable_tolerance()->set_absolute(2.5e-4);
+    // A library may round the sum before it adds to it.
+    const double adds = c.bias() || c.residual() ? 1 : 0;
+    output.mutable_tolerance()->set_relative(step * (1 + adds));
+    output.mutable_tolerance()->set_absolute(2.5e-4 + 2 * step * adds);
     Load(problem);
 
     const std::vector<double>& input = Input("input");
@@ -150,12 +152,15 @@ TEST_P(ConvolutionLibraryTest, HasTheEpilogueOrSaysThatItDoesNot) {
 }
 
 TEST_P(ConvolutionLibraryTest, ItsSolutionsAreFoundAgainAndCanBeRecorded) {
-  const Convolution c = Square(v1::DATA_TYPE_F32, Convolution::LAYOUT_NHWC);
+  Convolution c = Square(v1::DATA_TYPE_F32, Convolution::LAYOUT_NHWC);
+  c.set_bias(true);
+  c.set_activation(v1::Gemm::ACTIVATION_RELU);
   const std::vector<double> expected = Prepare(c);
   const std::unique_ptr<LibraryStep> step = Bind(Call(c));
   const std::vector<std::string> solutions = step->Solutions();
   ASSERT_GE(solutions.size(), 2);
   EXPECT_EQ(step->solution(), solutions[0]);
+  EXPECT_EQ(solutions.back() == "fused", Is("miopen"));
   EXPECT_EQ(Bind(Call(c), "#1")->solution(), solutions[1]);
   for (const std::string& solution : solutions)
     EXPECT_EQ(Check(c, expected, solution), "") << solution;

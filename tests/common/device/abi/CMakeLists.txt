@@ -22,3 +22,11 @@ endif()
 if(TUNER_CUDA_HEADERS)
   tuner_check_abi(cuda_abi cuda.cc ${TUNER_CUDA_HEADERS})
 endif()
+if(TUNER_CUDA_HEADERS AND EXISTS ${TUNER_CUDA_HEADERS}/cublasLt.h
+    AND EXISTS ${TUNER_CUDA_HEADERS}/cudnn_graph.h)
+  tuner_check_abi(cuda_libraries_abi cuda_libraries.cc ${TUNER_CUDA_HEADERS})
+endif()
+if(EXISTS ${TUNER_HIP_HEADERS}/hipblaslt/hipblaslt.h AND EXISTS ${TUNER_HIP_HEADERS}/miopen/miopen.h
+    AND EXISTS ${TUNER_HIP_HEADERS}/rocblas/rocblas.h)
+  tuner_check_abi(hip_libraries_abi hip_libraries.cc ${TUNER_HIP_HEADERS})
+endif()

@@ -26,6 +26,13 @@ TUNER_GPU_FUNCTIONS(SHARED)
 TUNER_CUDA_FUNCTIONS(OWN)
 TUNER_RTC_FUNCTIONS(RTC)
 
+static_assert(sizeof(CudaOverlap) == sizeof(CUlaunchAttribute));
+static_assert(offsetof(CudaOverlap, value) == offsetof(CUlaunchAttribute, value));
+TUNER_SAME_NUMBER(CudaOverlap().id, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+static_assert(sizeof(CudaLaunch) == sizeof(CUlaunchConfig));
+static_assert(offsetof(CudaLaunch, stream) == offsetof(CUlaunchConfig, hStream));
+static_assert(offsetof(CudaLaunch, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
+
 TUNER_SAME_NUMBER(kSuccess, CUDA_SUCCESS);
 TUNER_SAME_NUMBER(kInvalidValue, CUDA_ERROR_INVALID_VALUE);
 TUNER_SAME_NUMBER(kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);

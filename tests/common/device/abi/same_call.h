@@ -40,3 +40,9 @@ static_assert(!kSameCall<int(int*), int(float*)>);
 }  // namespace tuner
 
 #define TUNER_SAME_NUMBER(ours, theirs) static_assert(long{ours} == long{theirs})
+
+// For a table whose rows are ROW(member, required, symbol, type).
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+#define TUNER_SAME_ROW(member, required, symbol, type) \
+  static_assert(kSameCall<type, decltype(symbol)>, #symbol);
+// NOLINTEND(bugprone-macro-parentheses)

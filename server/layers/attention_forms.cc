@@ -144,7 +144,7 @@ Forms AttentionForms(const Analysis& a, const v1::DeviceProfile& device) {
       forms.list.push_back({*cycles, {c.mma ? 1 : 0, c.threads, c.share, c.items, c.tile_k}});
     }
   };
-  for (const int64_t threads : BlockSizes(machine, device.is_cpu())) {
+  const auto consider_blocks_of = [&](int64_t threads) {
     for (int64_t share = 1; share <= std::min<int64_t>(threads, 32); share *= 2) {
       for (const int64_t items : {1, 2, 4, 8}) {
         for (const int64_t tile_k : {4, 8, 16, 32, 64}) {
@@ -158,7 +158,10 @@ Forms AttentionForms(const Analysis& a, const v1::DeviceProfile& device) {
         }
       }
     }
-  }
+  };
+  std::ranges::for_each(BlockSizes(machine, device.is_cpu()), consider_blocks_of);
+  // Deep heads fit a small shared memory only a few queries at a time.
+  if (forms.list.empty() && machine.backend == v1::BACKEND_OPENCL) consider_blocks_of(4);
   const std::string tile_q = "(THREADS / SHARE * ITEMS / (2 if MMA else 1))";
   forms.features = {tile_q,
                     fmt::format("{} / {}", shape.heads * shape.queries / machine.units, tile_q),

@@ -18,6 +18,13 @@
 // The length of the shared array that COMBINE needs.
 #define MEETING(count) (MEETS ? (count)*THREADS : 1)
 
+// Unrolling a long chain would only slow the compiler.
+#if LANE_SPAN / FAR_STRIDE > 8
+#define UNROLL_FAR NO_UNROLL
+#else
+#define UNROLL_FAR UNROLL
+#endif
+
 // Every thread of the block must come here.
 #define COMBINE_NEAR(operation, totals, count)                                              \
   UNROLL for (u32 far = LANE_STRIDE; far < LANE_SPAN && far < SHUFFLED_THREADS; far *= 2) { \
@@ -34,7 +41,7 @@
   UNROLL for (int t = 0; t < count; ++t) {                                              \
     const u32 own = t * THREADS + THREAD / LANE_SPAN * LANE_SPAN + THREAD % FAR_STRIDE; \
     totals[t] = meeting[own];                                                           \
-    for (u32 far = FAR_STRIDE; far < LANE_SPAN; far += FAR_STRIDE) {                    \
+    UNROLL_FAR for (u32 far = FAR_STRIDE; far < LANE_SPAN; far += FAR_STRIDE) {         \
       totals[t] = operation(totals[t], meeting[own + far]);                             \
     }                                                                                   \
   }                                                                                     \

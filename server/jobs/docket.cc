@@ -22,6 +22,15 @@ void Restart(v1::TaskStatus& task) {
   task.clear_finalists();
 }
 
+// With no budget, a log of thousands of shapes still keeps a pace: under five minutes for 5,000.
+bool LagsUsualPace(const JobBudget& budget, size_t followers, size_t ended) {
+  constexpr size_t kMany = 1000;
+  constexpr double kHeadStartSeconds = 45;
+  constexpr double kSecondsAFollower = 0.047;
+  return budget.is_open() && followers >= kMany &&
+         budget.own_seconds() > kHeadStartSeconds + kSecondsAFollower * static_cast<double>(ended);
+}
+
 }  // namespace
 
 Docket::Docket(Store& store, BlobStore& blobs, v1::JobSpec& spec, v1::JobStatus& status,
@@ -261,9 +270,10 @@ void Docket::StartFollower(const std::string& kind) {
   const int position = lane->second.front();
   lane->second.pop_front();
   if (lane->second.empty()) ready_.erase(lane);
+  const bool hurry = budget_.IsBehind(followers_) ||
+                     LagsUsualPace(budget_, all_followers_, all_followers_ - followers_);
   Open(position, [&] {
-    return std::make_unique<BriefRun>(PlaceOf(position), *duties_[position].series,
-                                      budget_.IsBehind(followers_), blobs_);
+    return std::make_unique<BriefRun>(PlaceOf(position), *duties_[position].series, hurry, blobs_);
   });
   followers_under_way_ += runs_[position] != nullptr;
   Admit(position);

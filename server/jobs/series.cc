@@ -1,6 +1,7 @@
 #include "server/jobs/series.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <iterator>
 
@@ -165,9 +166,8 @@ std::vector<Candidate> Series::Kernels(int64_t m, size_t anchors) const {
 }
 
 std::vector<Candidate> Series::Invite(int follower, const Entrants& entrants, bool hurry) const {
-  const Width width = hurry                        ? Width{1, 0, 0}
-                      : scouts_.contains(follower) ? Width{6, 7, 2}
-                                                   : Width{4, 3, 0};
+  constexpr std::array<Width, 3> kWidths = {{{1, 0, 0}, {4, 3, 0}, {6, 7, 2}}};
+  const Width width = kWidths.at(1 + scouts_.count(follower) - (hurry ? 1 : 0));
   const int64_t m = SizeOf(follower);
   std::vector<Candidate> invited = Favourites(m);
   std::erase_if(invited, [&](const Candidate& one) { return !entrants.Has(one.library); });

@@ -83,7 +83,17 @@ Commands TestingCommands(Options& o) {
                         "tunectl doctor --device hip:0", DeviceFlag(o) + hangs + JsonFlag(o));
   // It examines this host, and does not provoke faults in a fleet unless it is told to.
   doctor.uses_saved_server = false;
+  const Command init = {
+      "init",
+      "Write a job for a kernel, from its source",
+      "tunectl init kernel.hip\ntunectl init kernels.cu --kernel blur --output blur.yaml",
+      InputArgument(o, "SOURCE", "A .hip, .cu or .cl file") +
+          Flags{{"--kernel", "NAME", "Which kernel, if it has several", Into(o.kernel)}} +
+          OutputFlag(o, "The new job (default: SOURCE.yaml)"),
+      [&o] { return Init(o); },
+      /*uses_saved_server=*/false};
   return {
+      init,
       Make(o, "check", Check, "Validate a job and compile a sample, with no GPU",
            "tunectl check scale.hip.yaml --target gfx90a", InputFlags(o) + target + JsonFlag(o)),
       doctor,

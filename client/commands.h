@@ -23,6 +23,7 @@ int Report(const Options& options);
 int Join(const Options& options);
 int Health(const Options& options);
 
+int Init(const Options& options);
 int Check(const Options& options);
 int Doctor(const Options& options);
 int Replay(const Options& options);

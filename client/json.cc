@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/figures.h"
+#include "client/json_line.h"
 #include "common/base/error.h"
 #include "common/base/version.h"
 #include "common/data/names.h"
@@ -14,10 +15,6 @@ namespace tuner {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-std::string Line(const Json& json) {
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + "\n";
-}
 
 Json OrNull(std::optional<double> figure) { return figure ? Json(*figure) : Json(); }
 
@@ -209,52 +206,53 @@ std::string JobJson(const v1::JobStatus& job, std::span<const v1::Work> work) {
     json["devices"] = Array(devices, [](const auto& entry) { return MessageOf(*entry.second); });
     json["options"] = MessageOf(job.options());
   }
-  return Line(json);
+  return JsonLine(json);
 }
 
-std::string SubmissionJson(uint64_t job) { return Line(HeadOf(job)); }
+std::string SubmissionJson(uint64_t job) { return JsonLine(HeadOf(job)); }
 
-std::string JobSummaryJson(const v1::JobStatus& job) { return Line(SummaryOf(job)); }
+std::string JobSummaryJson(const v1::JobStatus& job) { return JsonLine(SummaryOf(job)); }
 
 std::string TaskJson(uint64_t job, const v1::TaskStatus& task) {
   Json json = HeadOf(job);
   json.update(TaskOf(task));
-  return Line(json);
+  return JsonLine(json);
 }
 
 std::string TrialJson(uint64_t number, const v1::Trial& trial) {
   const v1::Verdict& verdict = trial.verdict();
-  return Line({{"task", trial.task()},
-               {"config", ConfigOf(trial.config())},
-               {"outcome", Name(verdict.outcome())},
-               {"time_us", verdict.outcome() == v1::OUTCOME_OK ? Json(verdict.time_us()) : Json()},
-               {"detail", verdict.detail()},
-               {"family", trial.config().family()},
-               {"trial", number},
-               {"ran_on", trial.ran_on()},
-               {"at_seconds", trial.at_seconds()},
-               {"compile_seconds", verdict.compile_seconds()},
-               {"resources", ResourcesOf(verdict)}});
+  return JsonLine(
+      {{"task", trial.task()},
+       {"config", ConfigOf(trial.config())},
+       {"outcome", Name(verdict.outcome())},
+       {"time_us", verdict.outcome() == v1::OUTCOME_OK ? Json(verdict.time_us()) : Json()},
+       {"detail", verdict.detail()},
+       {"family", trial.config().family()},
+       {"trial", number},
+       {"ran_on", trial.ran_on()},
+       {"at_seconds", trial.at_seconds()},
+       {"compile_seconds", verdict.compile_seconds()},
+       {"resources", ResourcesOf(verdict)}});
 }
 
-std::string WorkerJson(const v1::WorkerStatus& worker) { return Line(WorkerOf(worker)); }
+std::string WorkerJson(const v1::WorkerStatus& worker) { return JsonLine(WorkerOf(worker)); }
 
 std::string CheckJson(const v1::CheckResponse& check, const v1::JobSpec& spec) {
-  return Line({{"format", kJsonFormat},
-               {"target", ProfileOf(check.profile())},
-               {"tasks", Array(check.tasks(), CheckedTaskOf)},
-               {"skipped", Array(spec.skipped(), SkippedOf)}});
+  return JsonLine({{"format", kJsonFormat},
+                   {"target", ProfileOf(check.profile())},
+                   {"tasks", Array(check.tasks(), CheckedTaskOf)},
+                   {"skipped", Array(spec.skipped(), SkippedOf)}});
 }
 
 std::string DoctorJson(const Diagnosis& diagnosis) {
-  return Line({{"format", kJsonFormat},
-               {"ok", diagnosis.Healthy()},
-               {"version", kVersion},
-               {"server_version", diagnosis.server_version},
-               {"system", diagnosis.system},
-               {"workers", Array(diagnosis.workers.workers(), WorkerOf)},
-               {"probes", Array(diagnosis.probes, ProbeOf)},
-               {"problems", Array(diagnosis.problems)}});
+  return JsonLine({{"format", kJsonFormat},
+                   {"ok", diagnosis.Healthy()},
+                   {"version", kVersion},
+                   {"server_version", diagnosis.server_version},
+                   {"system", diagnosis.system},
+                   {"workers", Array(diagnosis.workers.workers(), WorkerOf)},
+                   {"probes", Array(diagnosis.probes, ProbeOf)},
+                   {"problems", Array(diagnosis.problems)}});
 }
 
 }  // namespace tuner

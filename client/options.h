@@ -27,6 +27,7 @@ struct Options {
   std::optional<uint64_t> job;
   v1::JobOptions tuning;
 
+  std::string kernel;
   std::string target;
   uint32_t samples = 4;
 

@@ -4,6 +4,7 @@
 #include "client/commands.h"
 #include "client/figures.h"
 #include "client/json.h"
+#include "client/json_line.h"
 #include "client/phrases.h"
 #include "client/records.h"
 #include "client/remeasure.h"
@@ -92,7 +93,7 @@ std::string FindingsJson(const std::vector<Finding>& findings, bool all_hold) {
     task["ok"] = finding.problem.empty();
     task["problem"] = finding.problem;
   }
-  return json.dump(-1, ' ', /*ensure_ascii=*/true) + "\n";
+  return JsonLine(json);
 }
 
 }  // namespace

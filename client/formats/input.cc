@@ -13,8 +13,13 @@ namespace {
 
 // Any one key will do, so that a job with a typo in another is still told what is wrong with it.
 bool ResemblesKernelJob(std::string_view text) {
-  constexpr std::array<std::string_view, 5> kMarks = {
-      "kernel:", "launch:", "arguments:", "\"kernel\"", "\"arguments\""};
+  constexpr std::array<std::string_view, 7> kMarks = {"\"KernelSpecification\"",
+                                                      "\"ConfigurationSpace\"",
+                                                      "kernel:",
+                                                      "launch:",
+                                                      "arguments:",
+                                                      "\"kernel\"",
+                                                      "\"arguments\""};
   return std::ranges::any_of(
       kMarks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
 }
@@ -28,7 +33,7 @@ Input Parse(const std::string& text, const fs::path& path, const GemmFlags& flag
     throw InputError("{} is not a list of GEMMs, so it takes no flags for their types or bias",
                      path.string());
   }
-  if (auto log = ParseMiopenLog(text, path); (void)layout, log) return {.spec = *std::move(log)};
+  if (auto log = ParseMiopenLog(text, path, layout)) return {.spec = *std::move(log)};
   if (ResemblesKernelJob(text)) return ParseKernelJob(text, path);
   if (Trim(text, " \t\n").empty()) throw InputError("{} is empty", path.string());
   throw InputError(

@@ -10,11 +10,10 @@
 #include "common/data/elements.h"
 
 namespace tuner {
-namespace {
 
 using Argument = v1::KernelJob::Argument;
 
-v1::DataType ReadType(const Field& field) {
+std::optional<v1::DataType> FindType(std::string_view text) {
   const std::vector<std::pair<v1::DataType, std::vector<std::string_view>>> spellings = {
       {v1::DATA_TYPE_F16, {"f16", "fp16", "float16", "half", "__half", "_Float16"}},
       {v1::DATA_TYPE_BF16,
@@ -32,14 +31,21 @@ v1::DataType ReadType(const Field& field) {
        {"u64", "uint64", "uint64_t", "ulong", "unsigned long", "unsigned long long", "size_t"}},
       {v1::DATA_TYPE_BOOL, {"bool"}},
   };
-  const std::string text = field.Text();
-  std::vector<std::string_view> usual;
   for (const auto& [type, names] : spellings) {
     if (std::ranges::find(names, text) != names.end()) return type;
-    usual.push_back(names.front());
   }
+  return std::nullopt;
+}
+
+namespace {
+
+v1::DataType ReadType(const Field& field) {
+  if (const auto type = FindType(field.Text())) return *type;
   // The nearest name would be a poor guess: f8 is one letter from i8.
-  field.Fail("unknown type \"{}\"; expected one of: {}", text, fmt::join(usual, ", "));
+  field.Fail(
+      "unknown type \"{}\"; expected one of: f16, bf16, f32, f64, i8, i16, i32, i64, u8, u16, u32, "
+      "u64, bool",
+      field.Text());
 }
 
 v1::KernelJob::Array ReadArray(const Field& field, v1::DataType type, Blobs& blobs) {
@@ -143,15 +149,24 @@ double ReadBound(const Field& field, std::string_view key, std::string_view alia
 Argument ReadArgument(const Field& field, Blobs& blobs) {
   if (!field.IsMap()) field.Fail("an argument is a map, as in {{name: x, type: f32, size: n}}");
   field.AllowKeys({"name", "type", "value", "size", "access", "fill", "file", "range", "expected",
-                   "tolerance", "allow"});
+                   "tolerance", "allow", "constant", "members"});
   Argument argument;
   argument.set_name(field.Get("name").Text());
   argument.set_where(field.where());
+  if (const auto members = field.Find("members")) {
+    if (field.Entries().size() > 2)
+      field.Fail("a struct has a \"name\" and \"members\", and no more");
+    for (const Field& item : members->Items()) *argument.add_members() = ReadArgument(item, blobs);
+    if (argument.members().empty()) members->Fail("\"members\" is an empty list");
+    return argument;
+  }
   argument.set_type(ReadType(field.Get("type")));
 
   if (const auto value = field.Find("value")) {
-    Refuse(field, {"size", "access", "fill", "file", "range", "expected", "tolerance", "allow"},
-           "an argument with a \"value\" is a scalar, and a buffer has a \"fill\" instead");
+    Refuse(
+        field,
+        {"size", "access", "fill", "file", "range", "expected", "tolerance", "allow", "constant"},
+        "an argument with a \"value\" is a scalar, and a buffer has a \"fill\" instead");
     *argument.mutable_value() = value->Formula();
     return argument;
   }
@@ -166,6 +181,10 @@ Argument ReadArgument(const Field& field, Blobs& blobs) {
   if (argument.role() == v1::Buffer::ROLE_OUTPUT) {
     Refuse(field, {"fill", "file", "range"},
            "a write buffer is poisoned before each check; use read_write if it needs contents");
+  }
+  if (const auto constant = field.Find("constant")) {
+    argument.set_is_symbol(constant->Choose<bool>({{"true", true}, {"false", false}}));
+    argument.set_is_not_passed(argument.is_symbol());
   }
   ReadFill(field, argument, blobs);
   ReadChecks(field, argument, blobs);
@@ -188,6 +207,15 @@ v1::Tolerance ReadTolerance(const Field& field) {
   tolerance.set_relative(field.IsMap() ? ReadBound(field, "relative", "rtol") : ReadBound(field));
   tolerance.set_absolute(field.IsMap() ? ReadBound(field, "absolute", "atol") : ReadBound(field));
   return tolerance;
+}
+
+std::vector<Argument*> LeavesOf(google::protobuf::RepeatedPtrField<Argument>& arguments) {
+  std::vector<Argument*> leaves;
+  for (Argument& argument : arguments) {
+    if (argument.members().empty()) leaves.push_back(&argument);
+    std::ranges::copy(LeavesOf(*argument.mutable_members()), std::back_inserter(leaves));
+  }
+  return leaves;
 }
 
 bool IsOutput(const Argument& argument) {

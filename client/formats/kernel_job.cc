@@ -4,6 +4,8 @@
 
 #include "client/formats/kernel_argument.h"
 #include "client/formats/kernel_source.h"
+#include "client/formats/problem_list.h"
+#include "client/formats/t1_job.h"
 #include "client/formats/text.h"
 #include "client/formats/yaml.h"
 #include "common/data/elements.h"
@@ -87,15 +89,15 @@ void ReadSpace(const Field& root, v1::KernelJob& job) {
 }
 
 void ReadExpectedFiles(const Field& files, v1::KernelJob& job, Blobs& blobs) {
-  auto& arguments = *job.mutable_arguments();
+  const auto arguments = LeavesOf(*job.mutable_arguments());
   std::vector<std::string_view> names;
-  for (const auto& argument : arguments) names.emplace_back(argument.name());
+  for (const auto* argument : arguments) names.emplace_back(argument->name());
   for (const Field& entry : files.Entries()) {
     const auto name = std::ranges::find(names, entry.key());
     if (name == names.end()) {
       entry.Fail("there is no argument \"{}\"; {}", entry.key(), Suggest(entry.key(), names));
     }
-    ReadExpected(entry, arguments[static_cast<int>(name - names.begin())], blobs);
+    ReadExpected(entry, *arguments[name - names.begin()], blobs);
   }
 }
 
@@ -122,11 +124,12 @@ void ReadArguments(const Field& root, v1::KernelJob& job, Blobs& blobs) {
   if (!list.IsList()) list.Fail("\"arguments\" must be a list, in the kernel's order");
   std::optional<v1::Tolerance> tolerance;
   if (const auto given = root.Find("tolerance")) tolerance = ReadTolerance(*given);
-  for (const Field& item : list.Items()) {
-    v1::KernelJob::Argument& argument = *job.add_arguments() = ReadArgument(item, blobs);
+  for (const Field& item : list.Items()) *job.add_arguments() = ReadArgument(item, blobs);
+  for (v1::KernelJob::Argument* argument : LeavesOf(*job.mutable_arguments())) {
     // An index that is off by one in a million is not a rounding error.
-    if (tolerance && IsOutput(argument) && IsReal(argument.type()) && !argument.has_tolerance()) {
-      *argument.mutable_tolerance() = *tolerance;
+    if (tolerance && IsOutput(*argument) && IsReal(argument->type()) &&
+        !argument->has_tolerance()) {
+      *argument->mutable_tolerance() = *tolerance;
     }
   }
 }
@@ -139,14 +142,13 @@ Input ParseKernelJob(const std::string& text, const fs::path& path) {
                      kMaxJobBytes / kMebibyte);
   }
   const Field root = Field::Parse(text, path);
-  root.AllowKeys({"name", "kernel", "sizes", "parameters", "constraints", "default", "launch",
-                  "arguments", "tolerance", "reference", "flops", "timing"});
+  if (IsT1Job(root)) return ReadT1Job(root);
+  root.AllowKeys({"$schema", "name", "kernel", "sizes", "parameters", "constraints", "default",
+                  "launch", "arguments", "tolerance", "reference", "flops", "timing", "macros",
+                  "problems", "winner"});
 
   Input input;
-  v1::Work& work = *input.spec.add_work();
-  work.set_weight(1);
-  work.set_where(root.where());
-  v1::KernelJob& job = *work.mutable_kernel();
+  v1::KernelJob job;
   job.set_where(root.where());
 
   const Field kernel = root.Get("kernel");
@@ -154,16 +156,22 @@ Input ParseKernelJob(const std::string& text, const fs::path& path) {
   const auto name = root.Find("name");
   job.set_name(name ? name->Text() : job.kernel().name());
   ReadSpace(root, job);
+  MarkTemplateParameters(job, input.blobs);
+  for (const Field& entry : EntriesOf(root, "macros")) {
+    v1::KernelJob::Size& macro = *job.add_macros();
+    macro.set_name(entry.key());
+    *macro.mutable_value() = entry.Formula();
+  }
   *job.mutable_launch() = ReadLaunch(root.Get("launch"));
   ReadArguments(root, job, input.blobs);
   if (const auto reference = root.Find("reference")) {
     ReadReference(*reference, kernel, job, input.blobs);
   }
-  for (const auto& argument : job.arguments()) {
-    if (!argument.has_value() && !argument.has_size() && !argument.has_array() &&
-        !argument.has_expected()) {
+  for (const auto* argument : LeavesOf(*job.mutable_arguments())) {
+    if (!argument->has_value() && !argument->has_size() && !argument->has_array() &&
+        !argument->has_expected()) {
       throw InputError("{}: \"{}\" needs a \"value\" if it is a scalar, or a \"size\" if a buffer",
-                       argument.where(), argument.name());
+                       argument->where(), argument->name());
     }
   }
   if (const auto flops = root.Find("flops")) *job.mutable_flops() = flops->Formula();
@@ -171,6 +179,7 @@ Input ParseKernelJob(const std::string& text, const fs::path& path) {
     input.spec.mutable_options()->set_timing(
         timing->Choose<v1::Timing>({{"warm", v1::TIMING_WARM}, {"cold", v1::TIMING_COLD}}));
   }
+  AddProblems(root, job, input.spec);
   return input;
 }
 

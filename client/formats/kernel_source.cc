@@ -1,6 +1,8 @@
 #include "client/formats/kernel_source.h"
 
-#include "client/formats/source_tree.h"
+#include <set>
+
+#include "client/formats/kernel_signature.h"
 #include "client/formats/text.h"
 
 namespace tuner {
@@ -23,13 +25,14 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, unreadable);
 }
 
-// Returns the options, less each -I whose folder now travels with the job.
+}  // namespace
+
 std::vector<std::string> ReadOptions(const Field& field, SourceFiles& files) {
   std::vector<std::string> words;
   for (const Field& item : field.Items()) {
     const std::string text = item.Text();
     if (field.IsList()) {
-      words.push_back(text);
+      if (!text.empty()) words.push_back(text);
     } else {
       for (const std::string_view word : Words(text)) words.emplace_back(word);
     }
@@ -55,12 +58,10 @@ std::vector<std::string> ReadOptions(const Field& field, SourceFiles& files) {
   return options;
 }
 
-}  // namespace
-
 v1::KernelJob::Kernel ReadKernel(const Field& field, const Field& inherited,
                                  std::vector<std::string_view> other_keys, Blobs& blobs) {
   other_keys.insert(other_keys.begin(),
-                    {"file", "name", "language", "options", "include_dirs", "files"});
+                    {"file", "name", "language", "options", "include_dirs", "files", "compiler"});
   field.AllowKeys(other_keys);
   const auto find = [&](std::string_view key) {
     return field.Find(key) ? field.Find(key) : inherited.Find(key);
@@ -93,7 +94,24 @@ v1::KernelJob::Kernel ReadKernel(const Field& field, const Field& inherited,
                                                             {"cuda", v1::LANGUAGE_HIP},
                                                             {"opencl", v1::LANGUAGE_OPENCL},
                                                             {"portable", v1::LANGUAGE_PORTABLE}}));
+  if (const auto compiler = find("compiler")) {
+    source.set_offline(compiler->Choose<bool>({{"rtc", false}, {"hipcc", true}, {"nvcc", true}}));
+    if (source.offline() && source.language() == v1::LANGUAGE_OPENCL) {
+      compiler->Fail("OpenCL has only its runtime's compiler");
+    }
+  }
   return kernel;
+}
+
+void MarkTemplateParameters(v1::KernelJob& job, const Blobs& blobs) {
+  // Only a parameter in the kernel's name has another way to reach it.
+  if (job.kernel().name().find('<') == std::string::npos) return;
+  for (const v1::SourceTree::File& file : job.kernel().source().files()) {
+    const std::set<std::string> declared = TemplateParameters(blobs.at(file.content()));
+    for (v1::KernelJob::Parameter& parameter : *job.mutable_parameters()) {
+      if (declared.contains(parameter.name())) parameter.set_is_no_macro(true);
+    }
+  }
 }
 
 }  // namespace tuner

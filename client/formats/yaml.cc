@@ -3,6 +3,7 @@
 #include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <set>
 #include <sstream>
 
@@ -154,7 +155,8 @@ fs::path Field::Path() const { return folder() / Text(); }
 
 size_t Field::IndexAmong(const std::vector<std::string_view>& names) const {
   const std::string text = Text();
-  const auto found = std::ranges::find(names, text);
+  const auto found = std::ranges::find_if(
+      names, [&](std::string_view name) { return boost::iequals(name, text); });
   if (found == names.end()) Fail("unknown {} \"{}\"; {}", key_, text, Suggest(text, names));
   return found - names.begin();
 }

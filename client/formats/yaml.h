@@ -58,7 +58,7 @@ class Field {
   fs::path Path() const;
   fs::path folder() const { return path_.parent_path(); }
 
-  // The value that `choices` pairs with this field's text.
+  // The value that `choices` pairs with this field's text, in any letter case.
   template <typename T>
   T Choose(const std::vector<std::pair<std::string_view, T>>& choices) const {
     std::vector<std::string_view> names;

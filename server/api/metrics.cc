@@ -90,7 +90,7 @@ std::string Metrics::RenderJobs() {
                 "SELECT state, count(*) FROM jobs WHERE state != 'pruned' GROUP BY state"));
   uint64_t waiting = 0;
   for (const uint64_t job : engine_.store().RunningJobs()) {
-    waiting += !engine_.dispatcher().Status(job).waiting_for().empty();
+    waiting += !engine_.dispatcher().Glance(job).waiting_for().empty();
   }
   return Metric("jobs", "Stored jobs.", "state", jobs) +
          Metric("jobs_waiting", "Running jobs that no worker can run.", waiting);

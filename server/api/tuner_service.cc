@@ -65,7 +65,8 @@ class TunerService final : public v1::Tuner::Service {
                ServerWriter<v1::JobStatus>* writer) override {
     const Status status = Answer([&] {
       for (uint64_t ended = 0; !context->IsCancelled();) {
-        const v1::JobStatus job = JobStatus(id->id());
+        const v1::JobStatus job =
+            engine_.Call([&] { return engine_.dispatcher().Glance(id->id()); });
         if (!writer->Write(job) || job.state() != v1::STATE_RUNNING) return;
         ended = engine_.AwaitJobEnd(ended, kWatchSeconds);
       }

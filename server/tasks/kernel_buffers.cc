@@ -1,5 +1,6 @@
 #include "server/tasks/kernel_buffers.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/data/elements.h"
@@ -60,32 +61,61 @@ v1::Fill::Random RandomRange(const Argument& argument, const Scope& scope,
   return range;
 }
 
+Scope WithIndex(Scope sizes) {
+  sizes.constants.erase("i");
+  sizes.lists.erase("i");
+  sizes.variables = {"i"};
+  return sizes;
+}
+
+v1::KernelJob::Array Tabulate(const v1::Formula& text, const Argument& argument, const Scope& sizes,
+                              const PutBlob& put) {
+  const Formula formula(text, WithIndex(sizes));
+  const uint64_t count = Count(argument, sizes, {});
+  if (count * SizeOf(argument.type()) > kMaxBlobBytes) {
+    throw InputError("{}: an expression in i fills at most {} GiB", text.where(),
+                     kMaxBlobBytes >> 30);
+  }
+  std::string bytes;
+  bytes.reserve(count * SizeOf(argument.type()));
+  for (int64_t i = 0; std::cmp_less(i, count); ++i) {
+    const Value index = i;
+    bytes += formula.Element(argument.type(), {&index, 1});
+  }
+  v1::KernelJob::Array array;
+  array.set_blob(put(bytes));
+  array.set_count(count);
+  return array;
+}
+
+void Expand(Argument& argument, const Scope& sizes, const PutBlob& put) {
+  for (Argument& member : *argument.mutable_members()) Expand(member, sizes, put);
+  if (argument.has_formula() &&
+      !Formula(argument.formula(), WithIndex(sizes)).expression().variables_used().empty()) {
+    v1::KernelJob::Array array = Tabulate(argument.formula(), argument, sizes, put);
+    *argument.mutable_array() = std::move(array);
+  }
+  if (argument.has_expected_formula()) {
+    v1::KernelJob::Array array = Tabulate(argument.expected_formula(), argument, sizes, put);
+    *argument.mutable_expected() = std::move(array);
+    argument.clear_expected_formula();
+  }
+}
+
 }  // namespace
 
-void ExpandFills(v1::KernelJob& job, const PutBlob& put) {
-  const Scope sizes = EvaluateSizes(job);
-  Scope with_index = sizes;
-  with_index.constants.erase("i");
-  with_index.variables = {"i"};
-  for (Argument& argument : *job.mutable_arguments()) {
-    if (!argument.has_formula()) continue;
-    const Formula formula(argument.formula(), with_index);
-    if (formula.expression().variables_used().empty()) continue;
-
-    const uint64_t count = Count(argument, sizes, {});
-    if (count * SizeOf(argument.type()) > kMaxBlobBytes) {
-      throw InputError("{}: an expression in i fills at most {} GiB", argument.formula().where(),
-                       kMaxBlobBytes >> 30);
-    }
-    std::string bytes;
-    bytes.reserve(count * SizeOf(argument.type()));
-    for (int64_t i = 0; std::cmp_less(i, count); ++i) {
-      const Value index = i;
-      bytes += formula.Element(argument.type(), {&index, 1});
-    }
-    argument.mutable_array()->set_blob(put(bytes));
-    argument.mutable_array()->set_count(count);
+std::vector<const Argument*> Leaves(const google::protobuf::RepeatedPtrField<Argument>& arguments) {
+  std::vector<const Argument*> leaves;
+  for (const Argument& argument : arguments) {
+    if (argument.members().empty()) leaves.push_back(&argument);
+    std::ranges::copy(Leaves(argument.members()), std::back_inserter(leaves));
   }
+  return leaves;
+}
+
+void ExpandFills(v1::KernelJob& job, const PutBlob& put) {
+  const Scope sizes = BufferScopeOf(job);
+  for (Argument& argument : *job.mutable_arguments()) Expand(argument, sizes, put);
 }
 
 v1::Buffer MakeBuffer(const Argument& argument, const Scope& scope, std::span<const Value> values) {

@@ -77,17 +77,43 @@ std::vector<Expression> Features(const v1::KernelJob::Geometry& launch, const Sc
   return features;
 }
 
-Value DefaultValue(const v1::KernelJob::Setting& setting, const Parameter& parameter) {
-  const Value wanted = ToValue(setting.value());
+bool IsEqual(const Value& a, const Value& b) {
   const auto as_number = [](const Value& value) {
     const auto* integer = std::get_if<int64_t>(&value);
     return integer != nullptr ? Value(static_cast<double>(*integer)) : value;
   };
+  return as_number(a) == as_number(b);
+}
+
+std::vector<Value> FirstValid(const Space& space) {
+  std::vector<Value> values;
+  space.Enumerate([&](const Config& config) {
+    values = space.Values(config);
+    return false;
+  });
+  return values;
+}
+
+Value DefaultValue(const v1::KernelJob::Setting& setting, const Parameter& parameter) {
+  const Value wanted = ToValue(setting.value());
   for (const Value& value : parameter.values) {
-    if (as_number(value) == as_number(wanted)) return value;
+    if (IsEqual(value, wanted)) return value;
   }
   throw InputError("{}: the default {} = {} is not among that parameter's values; add it to them",
                    setting.where(), setting.name(), ToString(wanted));
+}
+
+// With each default first among its values, the first valid configuration keeps the most of them.
+std::vector<Value> NearestValues(const v1::KernelJob& job, std::vector<Parameter> parameters,
+                                 const std::vector<Constraint>& constraints) {
+  for (const v1::KernelJob::Setting& setting : job.defaults()) {
+    const auto parameter = std::ranges::find(parameters, setting.name(), &Parameter::name);
+    if (parameter == parameters.end()) continue;
+    std::ranges::stable_partition(parameter->values, [&](const Value& value) {
+      return IsEqual(value, ToValue(setting.value()));
+    });
+  }
+  return FirstValid(Space(std::move(parameters), constraints));
 }
 
 std::vector<Value> DefaultValues(const v1::KernelJob& job, std::vector<Parameter> parameters,
@@ -111,14 +137,55 @@ std::vector<Value> DefaultValues(const v1::KernelJob& job, std::vector<Parameter
       throw InputError("{}: the default configuration breaks {}", where, constraint.label);
     }
   }
-  At(where + ": with these defaults", [&] {
-    const Space rest(std::move(parameters), constraints);
-    rest.Enumerate([&](const Config& config) {
-      values = rest.Values(config);
-      return false;
-    });
-  });
-  return values;
+  return At(where + ": with these defaults",
+            [&] { return FirstValid(Space(std::move(parameters), constraints)); });
+}
+
+void ChooseBaseline(const v1::KernelJob& job, const std::vector<Parameter>& parameters,
+                    const std::vector<Constraint>& constraints, KernelSpace& result) {
+  const std::vector<Value> values = job.is_t1() ? NearestValues(job, parameters, constraints)
+                                                : DefaultValues(job, parameters, constraints);
+  result.baseline = result.space->Find(values).value();
+  bool is_full = true;
+  bool is_kept = true;
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    const auto given =
+        std::ranges::find(job.defaults(), parameters[index].name, &v1::KernelJob::Setting::name);
+    is_full &= given != job.defaults().end() || parameters[index].values.size() == 1;
+    is_kept &= given == job.defaults().end() || IsEqual(values[index], ToValue(given->value()));
+  }
+  if (is_full && is_kept) return;
+  result.notes.push_back(
+      fmt::format("the job gives no {} default, so it is {}", is_kept ? "full" : "valid",
+                  Describe(ToConfiguration("", *result.space, result.baseline))));
+}
+
+std::vector<Parameter> MakeParameters(const v1::KernelJob& job) {
+  if (job.parameters_size() > kMaxParameters) {
+    throw InputError("{}: a job has at most {} parameters", job.where(), kMaxParameters);
+  }
+  const Scope sizes = EvaluateSizes(job);
+  std::vector<Parameter> parameters;
+  for (const v1::KernelJob::Parameter& spec : job.parameters()) {
+    if (sizes.constants.contains(spec.name()) ||
+        std::ranges::count(parameters, spec.name(), &Parameter::name) > 0) {
+      throw InputError("{}: {} is defined twice", spec.where(), spec.name());
+    }
+    parameters.push_back(MakeParameter(spec, sizes));
+  }
+  return parameters;
+}
+
+// Parsed alone first, so that an error names its own line and not a text built from it.
+void CheckLaunch(const v1::KernelJob& job, const Scope& scope) {
+  for (const Formulas* formulas : {&job.launch().block(), &job.launch().grid()}) {
+    if (formulas->empty() || formulas->size() > 3) {
+      throw InputError("{}: launch needs a block and a grid, of one to three sizes each",
+                       job.where());
+    }
+    for (const v1::Formula& formula : *formulas) Formula(formula, scope);
+  }
+  if (job.launch().has_shared_bytes()) Formula(job.launch().shared_bytes(), scope);
 }
 
 }  // namespace
@@ -140,40 +207,45 @@ Scope EvaluateSizes(const v1::KernelJob& job) {
   return scope;
 }
 
+Scope ScopeOf(const v1::KernelJob& job) {
+  Scope scope = EvaluateSizes(job);
+  for (const v1::KernelJob::Parameter& spec : job.parameters())
+    scope.variables.push_back(spec.name());
+  return scope;
+}
+
+Scope BufferScopeOf(const v1::KernelJob& job) {
+  Scope scope = EvaluateSizes(job);
+  if (!job.is_t1()) return scope;
+  for (Parameter& parameter : MakeParameters(job)) {
+    scope.lists[parameter.name] = std::move(parameter.values);
+  }
+  return scope;
+}
+
 KernelSpace MakeKernelSpace(const v1::KernelJob& job, const v1::DeviceProfile& device) {
-  if (job.parameters_size() > kMaxParameters) {
-    throw InputError("{}: a job has at most {} parameters", job.where(), kMaxParameters);
-  }
-  const Scope sizes = EvaluateSizes(job);
-  KernelSpace result{.scope = sizes};
-  std::vector<Parameter> parameters;
-  for (const v1::KernelJob::Parameter& spec : job.parameters()) {
-    if (sizes.constants.contains(spec.name()) ||
-        std::ranges::count(result.scope.variables, spec.name()) > 0) {
-      throw InputError("{}: {} is defined twice", spec.where(), spec.name());
-    }
-    parameters.push_back(MakeParameter(spec, sizes));
-    result.scope.variables.push_back(spec.name());
-  }
-
+  const std::vector<Parameter> parameters = MakeParameters(job);
   std::vector<Constraint> constraints;
-  for (const v1::Formula& formula : job.constraints()) {
-    constraints.push_back({Formula(formula, result.scope).expression(),
-                           fmt::format("{}: \"{}\"", formula.where(), formula.text())});
-  }
-  result.space = std::make_shared<Space>(parameters, constraints);
-
-  // Parsed alone first, so that an error names its own line and not a text built from it.
-  for (const Formulas* formulas : {&job.launch().block(), &job.launch().grid()}) {
-    if (formulas->empty() || formulas->size() > 3) {
-      throw InputError("{}: launch needs a block and a grid, of one to three sizes each",
-                       job.where());
+  std::vector<Constraint> limits;
+  for (const v1::KernelJob* sized : EachSize(job)) {
+    if (sized != &job && !std::ranges::equal(parameters, MakeParameters(*sized), {},
+                                             &Parameter::values, &Parameter::values)) {
+      throw InputError(
+          "{}: for one shared winner, the parameters' values cannot depend on the sizes",
+          job.where());
     }
-    for (const v1::Formula& formula : *formulas) Formula(formula, result.scope);
+    const Scope scope = ScopeOf(*sized);
+    for (const v1::Formula& formula : sized->constraints()) {
+      constraints.push_back({Formula(formula, scope).expression(),
+                             fmt::format("{}: \"{}\"", formula.where(), formula.text())});
+    }
+    // A job that runs a command has no launch.
+    if (!sized->has_kernel()) continue;
+    CheckLaunch(*sized, scope);
+    std::ranges::move(DeviceLimits(sized->launch(), scope, device), std::back_inserter(limits));
   }
-  if (job.launch().has_shared_bytes()) Formula(job.launch().shared_bytes(), result.scope);
-
-  const std::vector<Constraint> limits = DeviceLimits(job.launch(), result.scope, device);
+  KernelSpace result{.space = std::make_shared<Space>(parameters, constraints),
+                     .notes = {job.notes().begin(), job.notes().end()}};
   if (!limits.empty()) {
     const Space::Size before = result.space->size();
     constraints.insert(constraints.end(), limits.begin(), limits.end());
@@ -187,16 +259,8 @@ KernelSpace MakeKernelSpace(const v1::KernelJob& job, const v1::DeviceProfile& d
     }
   }
 
-  result.baseline = result.space->Find(DefaultValues(job, parameters, constraints)).value();
-  const auto is_open = [&](const Parameter& parameter) {
-    return parameter.values.size() > 1 &&
-           std::ranges::count(job.defaults(), parameter.name, &v1::KernelJob::Setting::name) == 0;
-  };
-  if (std::ranges::any_of(parameters, is_open)) {
-    result.notes.push_back("the job gives no full default, so it is " +
-                           Describe(ToConfiguration("", *result.space, result.baseline)));
-  }
-  result.features = Features(job.launch(), result.scope, device);
+  ChooseBaseline(job, parameters, constraints, result);
+  result.features = Features(job.launch(), ScopeOf(job), device);
   return result;
 }
 

@@ -44,7 +44,8 @@ void CheckUploads(const v1::KernelJob& job, const BlobStore& blobs) {
       }
     }
   }
-  for (const v1::KernelJob::Argument& argument : job.arguments()) {
+  for (const v1::KernelJob::Argument* leaf : Leaves(job.arguments())) {
+    const v1::KernelJob::Argument& argument = *leaf;
     for (const v1::KernelJob::Array* array : {&argument.array(), &argument.expected()}) {
       if (!array->blob().empty() &&
           blobs.Size(array->blob()) != array->count() * SizeOf(argument.type())) {
@@ -55,8 +56,12 @@ void CheckUploads(const v1::KernelJob& job, const BlobStore& blobs) {
 }
 
 void ResolveKernelJob(v1::KernelJob& job, BlobStore& blobs) {
-  CheckUploads(job, blobs);
-  ExpandFills(job, [&](const std::string& content) { return blobs.Put(content); });
+  const auto prepare = [&](v1::KernelJob& sized) {
+    CheckUploads(sized, blobs);
+    ExpandFills(sized, [&](const std::string& content) { return blobs.Put(content); });
+  };
+  prepare(job);
+  std::ranges::for_each(*job.mutable_other_sizes(), prepare);
   const Task task = MakeKernelTask(job, {});
   // An expression such as n / BLOCK may fail on only some configurations.
   Rng rng;

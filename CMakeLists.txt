@@ -48,6 +48,7 @@ add_subdirectory(common)
 add_subdirectory(server)
 add_subdirectory(worker)
 add_subdirectory(client)
+include(cmake/install.cmake)
 
 if(TUNER_TESTS)
   enable_testing()

@@ -39,9 +39,18 @@ add_dependencies(common_library_test library_doubles)
 tuner_test(common/package tuner_package)
 tuner_test(server/store tuner_store)
 tuner_test(server/jobs tuner_dispatch)
-tuner_test(worker tuner_daemon)
+tuner_test(worker tuner_daemon tuner_operators)
+add_dependencies(worker_test hip_double library_doubles tuner-child)
+# A daemon looks for its child beside itself.
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tuner-child ${PROJECT_BINARY_DIR}/tests/tuner-child
+  SYMBOLIC)
 tuner_test(client tuner_client)
 tuner_test(end_to_end tuner_rpc tuner_formats PkgConfig::Seccomp SQLite::SQLite3)
 add_dependencies(end_to_end_test hip_double library_doubles tuner_model
   tunectl tuner-server tuner-worker tuner-child)
 add_test(NAME deploy COMMAND ${PROJECT_SOURCE_DIR}/deploy/check ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+# Debian's own Python, which has the packages that install-packages brings.
+add_test(NAME job_schema COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/job_schema.py ${PROJECT_SOURCE_DIR})
+if(NOT TUNER_SANITIZE AND PROJECT_BINARY_DIR STREQUAL ${PROJECT_SOURCE_DIR}/build)
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install)
+endif()

@@ -26,6 +26,9 @@ inline std::string GemmObstacle(const std::string& library, const v1::Gemm& gemm
     if (gemm.scaling() != Gemm::SCALING_NONE && gemm.type() < v1::DATA_TYPE_F8_E4M3) {
       return "scales only fp8";
     }
+    if (gemm.has_alpha() && gemm.alpha() == 0 && gemm.beta() == 1) {
+      return "may leave D unwritten when alpha is 0 and beta is 1";
+    }
   }
   if (gemm.bias() == Gemm::BIAS_ROWS) return "has no bias along that side of D";
   if (gemm.activation() == Gemm::ACTIVATION_GELU) return "has only the GELU that uses tanh";

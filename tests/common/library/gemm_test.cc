@@ -108,7 +108,11 @@ TEST_P(GemmLibraryTest, IsRightInEveryLayout) {
     if (Pick({0, 0, 1}) == 1) g.mutable_d()->set_batch_stride(11000);
     g.set_alpha(static_cast<float>(Pick({2, 2, -3, 0})) / 2);
     g.set_beta(static_cast<float>(Pick({0, 0, 2, -1})) / 2);
-    ExpectRight(call);
+    if (Is("cublaslt") && g.alpha() == 0 && g.beta() == 1) {
+      EXPECT_THROW(Bind(call), Unsupported);
+    } else {
+      ExpectRight(call);
+    }
   }
 }
 

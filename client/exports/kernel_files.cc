@@ -134,7 +134,9 @@ class Folder {
         R"(// Written by tunectl export {} (folder format 1). Tuned on {}.
 #pragma once
 
-{}#include <string>
+{}#include <fstream>
+#include <iterator>
+#include <string>
 
 namespace {} {{
 
@@ -184,14 +186,21 @@ inline const Kernel* Find({}) {{
 }  // namespace
 
 std::string MacroHeader(const ExportSource& source) {
-  const v1::TaskStatus& task = OnlyTask(source).task();
+  const v1::Record& record = OnlyTask(source);
+  const v1::TaskStatus& task = record.task();
   const v1::Timed* best = OwnBest(task);
   if (best == nullptr) throw Error("{} has no verified result", task.name());
   std::string text = fmt::format(
       "// Written by tunectl export {}: the winner of {}, {:.2f} us on {}.\n#pragma once\n\n",
       kVersion, CString(task.name()), best->time_us(), CString(task.device().profile().name()));
   for (const auto& setting : best->config().settings()) {
-    text += Define(Identifier(setting.name()), ScalarText(setting.value()));
+    // A macro would break the template that has a parameter of its name.
+    const bool clashes =
+        std::ranges::any_of(record.work().kernel().parameters(), [&](const auto& parameter) {
+          return parameter.name() == setting.name() && parameter.is_no_macro();
+        });
+    text +=
+        Define((clashes ? "TUNED_" : "") + Identifier(setting.name()), ScalarText(setting.value()));
   }
   return text;
 }

@@ -212,6 +212,9 @@ namespace detail {{
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wsign-compare"
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wcuda-compat"
+#endif
 {modules}#pragma GCC diagnostic pop
 #ifdef __NVCC__
 #pragma nv_diagnostic pop

@@ -48,9 +48,36 @@ size_t StartOfEntry(std::string_view text, size_t at) {
 
 // PyTorch's verbose log has the same names before a parenthesis.
 size_t StartOfRow(std::string_view text, size_t at) {
-  const size_t next = text.find_first_of(",;\t(", at);
-  if (next != kNone && text[next] == '(') return kNone;
+  const size_t next = text.find('(', at);
+  if (next != kNone && next < text.find_first_of(",;\t", at)) return kNone;
   return StartBefore(text, at, {"scaledgemm", "gemm", "gemmandbias", "gemmstridedbatched"});
+}
+
+// A row's time would make it differ from every other of its shape.
+std::string_view WithoutTime(std::string_view row) {
+  size_t end = 0;
+  for (int cell = 0; cell < 3 && end != kNone; ++cell) end = row.find(',', end + 1);
+  return row.substr(0, end);
+}
+
+// Whether text that starts no call has a part of one.
+bool IsFragment(std::string_view text) {
+  const size_t leading = Find(text, "_ld_");
+  return Find(text, "--compute_type ") != kNone || Find(text, "--ldc ") != kNone ||
+         (leading != kNone && leading > 0 && ParseNumber<int>(text.substr(leading - 1, 1)) &&
+          text.find('(') == kNone);
+}
+
+// Also drops a terminal's colour codes.
+void ToLowerCase(std::string_view text, std::string& lower) {
+  lower.resize(text.size());
+  std::ranges::transform(text, lower.begin(), [](char c) {
+    return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c;
+  });
+  for (size_t at = 0; (at = lower.find("\x1b[", at)) != kNone;) {
+    lower.erase(at,
+                std::min(lower.find_first_not_of("0123456789;", at + 2), lower.size()) + 1 - at);
+  }
 }
 
 void FindCalls(std::string_view lower, LogLine& line) {
@@ -74,10 +101,13 @@ void FindCalls(std::string_view lower, LogLine& line) {
   for (size_t i = 1; i < line.calls.size(); ++i) {
     line.calls[i - 1].text = {line.calls[i - 1].text.data(), line.calls[i].text.data()};
   }
+  for (LogLine::Call& call : line.calls) {
+    if (call.kind == Kind::kTunableOpRow) call.text = WithoutTime(call.text);
+  }
 
   const std::string_view prefix =
       Trim(line.calls.empty() ? lower : std::string_view(lower.data(), line.calls[0].text.data()));
-  line.has_fragment = Find(prefix, "--compute_type ") != kNone || Find(prefix, "--ldc ") != kNone;
+  line.has_fragment = IsFragment(prefix);
   line.count = ParseNumber<uint64_t>(prefix.substr(0, prefix.find_first_of(" \t"))).value_or(1);
 }
 
@@ -150,10 +180,7 @@ void ReadLogLines(const fs::path& path, const std::function<bool(const LogLine&)
       }
       line.text = joined;
     }
-    lower.resize(line.text.size());
-    std::ranges::transform(line.text, lower.begin(), [](char c) {
-      return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c;
-    });
+    ToLowerCase(line.text, lower);
     FindCalls(lower, line);
     if (!read(line)) return;
   }

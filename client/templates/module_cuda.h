@@ -12,7 +12,10 @@ class Loaded {
   [[nodiscard]] CUresult Load(const std::string& folder, const Kernel* kernel) {
     if (kernel == nullptr || module_ != nullptr) return CUDA_ERROR_INVALID_VALUE;
     kernel_ = *kernel;
-    CUresult error = cuModuleLoad(&module_, (folder + "/" + kernel->binary).c_str());
+    std::ifstream file(folder + "/" + kernel->binary, std::ios::binary);
+    if (!file) return CUDA_ERROR_FILE_NOT_FOUND;
+    image_.assign(std::istreambuf_iterator<char>(file), {});
+    CUresult error = cuModuleLoadData(&module_, image_.c_str());
     if (error == CUDA_SUCCESS) error = cuModuleGetFunction(&function_, module_, kernel->symbol);
     if (error == CUDA_SUCCESS) {
       error = cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
@@ -35,6 +38,8 @@ class Loaded {
 
  private:
   Kernel kernel_ = {};
+  // The runtime may read it for as long as the module lives.
+  std::string image_;
   CUmodule module_ = nullptr;
   CUfunction function_ = nullptr;
 };

@@ -12,7 +12,10 @@ class Loaded {
   [[nodiscard]] hipError_t Load(const std::string& folder, const Kernel* kernel) {
     if (kernel == nullptr || module_ != nullptr) return hipErrorInvalidValue;
     kernel_ = *kernel;
-    hipError_t error = hipModuleLoad(&module_, (folder + "/" + kernel->binary).c_str());
+    std::ifstream file(folder + "/" + kernel->binary, std::ios::binary);
+    if (!file) return hipErrorFileNotFound;
+    image_.assign(std::istreambuf_iterator<char>(file), {});
+    hipError_t error = hipModuleLoadData(&module_, image_.c_str());
     if (error == hipSuccess) error = hipModuleGetFunction(&function_, module_, kernel->symbol);
     return error;
   }
@@ -31,6 +34,8 @@ class Loaded {
 
  private:
   Kernel kernel_ = {};
+  // The runtime may read it for as long as the module lives.
+  std::string image_;
   hipModule_t module_ = nullptr;
   hipFunction_t function_ = nullptr;
 };

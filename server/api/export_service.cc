@@ -1,9 +1,9 @@
 #include <set>
 
-#include "common/data/names.h"
 #include "server/api/answer.h"
 #include "server/api/compile.h"
 #include "server/api/services.h"
+#include "server/jobs/programs.h"
 #include "server/operators/gemm.h"
 #include "server/tasks/formulas.h"
 #include "server/tasks/kernel_space.h"
@@ -39,14 +39,7 @@ v1::Built BuildOne(const v1::Work& work, v1::Configuration config, const v1::Dev
   if (config.ByteSizeLong() == 0) config = ToConfiguration(task.family.name, space, task.baseline);
 
   v1::Built built;
-  if (work.has_gemm()) {
-    *built.mutable_program() = BuildGemm(work.gemm(), profile, config);
-  } else if (const auto point = FindConfig(space, config)) {
-    *built.mutable_program() = task.family.build(space.Values(*point));
-  } else {
-    throw InputError("this release has no configuration {} for it; tune it again",
-                     Describe(config));
-  }
+  *built.mutable_program() = ProgramOf(work, profile, config, task);
   task.problem.clear_reference();
   *built.mutable_problem() = std::move(task.problem);
   if (work.has_kernel()) AddSizes(work.kernel(), built);

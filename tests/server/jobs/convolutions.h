@@ -15,9 +15,13 @@ inline v1::JobSpec Convolutions(const std::vector<double>& weights, uint64_t tri
     v1::Work& work = *spec.add_work();
     work.set_weight(weight);
     v1::Convolution& conv = *work.mutable_convolution();
-    const auto* fields = v1::Convolution::descriptor();
-    for (int i = 1; i < fields->field_count(); ++i)
-      conv.GetReflection()->SetInt64(&conv, fields->field(i), 1);
+    conv.set_batch(1);
+    conv.set_filter_height(1);
+    conv.set_filter_width(1);
+    conv.set_stride_height(1);
+    conv.set_stride_width(1);
+    conv.set_dilation_height(1);
+    conv.set_dilation_width(1);
     conv.set_type(v1::DATA_TYPE_F32);
     conv.set_height(56);
     conv.set_width(56);

@@ -35,12 +35,13 @@ v1::WorkerMessage Pass(const v1::Lease& lease) {
 
 class DispatcherTest : public testing::Test {
  protected:
-  std::shared_ptr<FakeLink> Connect(const std::string& product) {
+  std::shared_ptr<FakeLink> Connect(const std::string& product, v1::DeviceInfo info = {}) {
     v1::WorkerMessage message;
     v1::Presence& presence = *message.mutable_presence();
     presence.set_revision(v1::PROTOCOL_REVISION_CURRENT);
     presence.set_capacity(4);
     v1::DeviceInfo& device = *presence.mutable_status()->add_devices()->mutable_info();
+    device = std::move(info);
     device.set_id("hip:0");
     *device.mutable_profile() = BuiltInProfile(product);
     auto link = std::make_shared<FakeLink>();
@@ -101,6 +102,52 @@ TEST_F(DispatcherTest, ASmallJobSpreadsOverItsKindOfDeviceAndNoOther) {
   Submit(Convolutions({1}, 6));
   EXPECT_EQ(other->leases.size(), 0);
   for (const auto& worker : workers) EXPECT_EQ(worker->leases.size(), 2);
+}
+
+TEST_F(DispatcherTest, AJobFailsOnceItHasWaitedAsLongAsItMay) {
+  v1::JobSpec spec = Convolutions({1}, 6);
+  spec.mutable_options()->set_wait_seconds(1e-9);
+  const v1::JobStatus status = dispatcher_.Status(Submit(spec));
+  EXPECT_EQ(status.state(), v1::STATE_FAILED);
+  EXPECT_THAT(status.message(), HasSubstr("no worker is connected"));
+}
+
+TEST_F(DispatcherTest, CommandsWaitForAWorkerThatAllowsThem) {
+  Connect("mi300x");
+  v1::JobSpec spec;
+  spec.add_work()->mutable_command();
+  EXPECT_THAT(dispatcher_.Status(Submit(spec)).waiting_for(), HasSubstr("--allow-commands"));
+
+  v1::DeviceInfo willing;
+  willing.set_runs_commands(true);
+  Connect("mi300x", willing);
+  const Demands demands(spec);
+  EXPECT_EQ(dispatcher_.fleet().CountDevices([&](auto& one) { return demands.AreMetBy(one); }), 1);
+}
+
+TEST_F(DispatcherTest, AJobKeepsToOneBuildOfALibrary) {
+  v1::DeviceInfo info;
+  info.add_libraries()->set_name("miopen");
+  const auto first = Connect("mi300x", info);
+  Submit(Convolutions({1}, 20));
+  info.mutable_libraries(0)->set_version("newer");
+  EXPECT_THAT(Connect("mi300x", info)->leases, testing::IsEmpty());
+  EXPECT_FALSE(first->leases.empty());
+}
+
+TEST_F(DispatcherTest, AJobGoesOnWhenItsWorkersComeBackWithLibraries) {
+  const auto before = Connect("mi300x");
+  v1::JobSpec spec = Convolutions({1}, 20);
+  // It would otherwise wait some seconds for the same workers.
+  spec.mutable_options()->set_wait_seconds(1e-9);
+  Submit(spec);
+  dispatcher_.Disconnect(before.get());
+  v1::DeviceInfo info;
+  info.add_libraries()->set_name("miopen");
+  const auto after = Connect("mi300x", info);
+  while (dispatcher_.Tick()) {
+  }
+  EXPECT_TRUE(after->leases.at(0).list_solutions());
 }
 
 TEST_F(DispatcherTest, RefusesJobsAndTrialsPastTheLimits) {

@@ -73,6 +73,50 @@ TEST_F(JobTest, ANewShapeStartsFromTheRecordsOfAnother) {
   EXPECT_LT(next.best().time_us(), next.baseline().time_us());
 }
 
+TEST_F(JobTest, PriorsGuideTheSearchAndNeverWin) {
+  v1::JobSpec spec = Convolutions({1}, 120);
+  const uint64_t teacher = Job::Create(store_, spec);
+  const double learned = Finish(teacher).tasks(0).best().time_us();
+  v1::RecordedSpace& prior = *spec.add_priors();
+  for (const auto& stored : store_.JobTrials(teacher, 0, 1000)) {
+    v1::RecordedSpace::Row& row = *prior.add_rows();
+    row.set_time(stored.trial.verdict().time_us() / 1000);
+    for (const auto& setting : stored.trial.config().settings()) {
+      if (prior.rows_size() == 1) prior.add_parameters(setting.name());
+      *row.add_values() = setting.value();
+    }
+  }
+  spec.mutable_options()->set_fresh(true);
+  spec.mutable_options()->set_trials(3);
+  EXPECT_EQ(Finish(Job::Create(store_, spec)).tasks(0).best().time_us(), learned);
+
+  prior.mutable_rows(0)->add_values();
+  EXPECT_THROW(Job::Create(store_, spec), InputError);
+}
+
+TEST_F(JobTest, EarlyStoppingEndsASearchThatFindsNoNewLeader) {
+  v1::JobSpec spec = Convolutions({1}, 1000);
+  spec.mutable_options()->set_early_stopping(5);
+  const uint64_t id = Job::Create(store_, spec);
+  Finish(id);
+  const auto trials = store_.JobTrials(id, 0, 1000);
+  const auto leader = std::ranges::min_element(
+      trials, {}, [](const auto& stored) { return stored.trial.verdict().time_us(); });
+  EXPECT_EQ(trials.end() - leader, 1 + 5);
+}
+
+TEST_F(JobTest, NoLaunchExceedsTheJobsOwnLimit) {
+  v1::JobSpec spec = Convolutions({1}, 20);
+  spec.mutable_options()->set_max_threads_per_block(64);
+  const auto job = Load(Job::Create(store_, spec));
+  while (const auto offer = job->Next("")) {
+    const v1::Extent& block = offer->lease.programs(0).steps().rbegin()->launch().block();
+    EXPECT_LE(block.x() * block.y() * block.z(), 64);
+    job->Record(offer->ticket, Pass(*offer), "");
+  }
+  EXPECT_EQ(job->status().state(), v1::STATE_DONE);
+}
+
 // Results come late, twice, out of order or never, leases are declined, and the job is reloaded.
 TEST_F(JobTest, WhateverHappensToLeasesEachTrialCountsOnce) {
   constexpr uint64_t kBudget = 25;

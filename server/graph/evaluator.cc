@@ -15,6 +15,9 @@ constexpr double kGibibyte = 1 << 30;
 constexpr double kMostBytes = 8 * kGibibyte;
 // In multiply-adds of a product: some minutes of a large host.
 constexpr double kMostWork = 2e13;
+// A small constant may be folded while a job is being submitted, so it gets about a second.
+constexpr double kMostSmallWork = 3e10;
+constexpr int64_t kLargestSmall = 4096;
 // What one element of any other operator costs, in the same.
 constexpr double kElementWork = 30;
 
@@ -72,7 +75,7 @@ Tensor Compute(const Node& node, std::vector<Tensor> inputs) {
   }
 }
 
-void CheckSchedule(Schedule schedule) {
+void CheckSchedule(Schedule schedule, double most_work = kMostWork) {
   const auto bytes = [](const Node& node) { return node.count() * (IsReal(node.type) ? 4.0 : 8); };
   double live = 0;
   double work = 0;
@@ -89,11 +92,11 @@ void CheckSchedule(Schedule schedule) {
       if (--schedule.uses[input.get()] == 0) live -= bytes(*input);
     }
   }
-  if (work > kMostWork) {
+  if (work > most_work) {
     throw InputError(
         "the model is too large: checking it would take {:.1e} operations on the "
         "server, and the limit is {:.1e}",
-        work, kMostWork);
+        work, most_work);
   }
 }
 
@@ -122,6 +125,7 @@ std::vector<Tensor> Evaluate(const Refs& wanted, const Feeds& feeds) {
 
 Tensor Fold(const Ref& constant) {
   if (constant->data) return *constant->data;
+  if (constant->count() <= kLargestSmall) CheckSchedule(Schedule({constant}), kMostSmallWork);
   Tensor tensor = Evaluate({constant})[0];
   if (tensor.count() <= kLargestKept) constant->data = tensor;
   return tensor;

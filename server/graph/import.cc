@@ -23,6 +23,8 @@ constexpr int64_t kOldestOpset = 7;
 constexpr int kMostNodes = 100'000;
 constexpr int64_t kMostEdges = 500'000;
 constexpr int kMostPorts = 1000;
+// Of the primitive nodes that they become.
+constexpr size_t kMostPrimitives = 500'000;
 
 const Importers& AllImporters() {
   static const Importers importers = [] {
@@ -43,7 +45,9 @@ std::string OperatorOf(const NodeProto& node) {
 }
 
 std::string NameOf(const NodeProto& node) {
-  return Printable(node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name());
+  std::string name = Printable(node.name());
+  if (name.empty() && node.output_size() > 0) name = Printable(node.output(0));
+  return name.empty() ? "unnamed" : name;
 }
 
 int64_t OpsetOf(const onnx::ModelProto& model) {
@@ -119,6 +123,9 @@ class Importer {
     }
     for (const NodeProto* node : NeededNodes(proto_)) {
       Try(OperatorOf(*node), NameOf(*node), [&] { ImportNode(*node); });
+      if (primitives_ > kMostPrimitives) {
+        throw InputError("the model is too large: it has over {} operations", kMostPrimitives);
+      }
     }
     for (const auto& output : proto_.output()) {
       graph.output_names.push_back(Printable(output.name()));
@@ -165,6 +172,7 @@ class Importer {
     node.RefuseUnread();
     for (const Ref& output : outputs) {
       if (!output->constant) CheckType(*output);
+      primitives_ += Sorted({output}, [](const Node& n) { return !n.label.empty(); }).size();
       Label(output, NameOf(proto));
     }
     for (size_t i = 0; const std::string& name : proto.output()) {
@@ -191,6 +199,7 @@ class Importer {
   const int64_t opset_;
   const BlobStore& blobs_;
   Refusals refusals_;
+  size_t primitives_ = 0;
   std::unordered_map<std::string, Ref> values_;
   // Weights are read, and outputs refused, only if something uses them.
   std::unordered_map<std::string, const onnx::TensorProto*> unread_;

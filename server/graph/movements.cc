@@ -1,5 +1,6 @@
 // The operations that only move elements.
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "common/base/error.h"
@@ -16,15 +17,51 @@ Shape WithoutOnes(Shape shape) {
   return shape;
 }
 
-// PyTorch transposes an attention's keys by merging their batch axes, swapping the last two and
-// splitting the batch again. If that is how `x` comes to have `shape`, this is what it transposes.
-Ref TransposedInBatches(const Ref& x, const Shape& shape) {
-  if (x->kind != Kind::kRemap || x->rank() != 3 || x->inputs[0]->kind != Kind::kReshape) return {};
+// The shape that splits the axes of `a` wherever `b` has a boundary, if they all divide. `owners`
+// receives the axis of `a` that each of its axes is a piece of.
+std::optional<Shape> Refined(const Shape& a, Shape b, Axes& owners) {
+  Shape pieces;
+  auto other = b.begin();
+  for (int axis = 0; int64_t size : a) {
+    while (size > 1) {
+      while (*other == 1) ++other;
+      const int64_t piece = std::min(size, *other);
+      if (size % piece != 0 || *other % piece != 0) return std::nullopt;
+      size /= piece;
+      *other /= piece;
+      pieces.push_back(piece);
+      owners.push_back(axis);
+    }
+    ++axis;
+  }
+  return pieces.size() <= kMaxRank ? std::optional(pieces) : std::nullopt;
+}
+
+// PyTorch's attention merges the axes of batch and head, transposes, and splits them again. If that
+// is how `x` comes to have `shape`, this transposes without the merge, which would cost a copy.
+Ref TransposeUnmerged(const Ref& x, const Shape& shape) {
+  if (!Permutes(*x) || x->inputs[0]->kind != Kind::kReshape) return nullptr;
   const Ref& merged = x->inputs[0];
   const Ref& source = merged->inputs[0];
-  const bool swaps = x->map == Map{{0}, {2}, {1}} && x->count() == merged->count();
-  if (!swaps || source->rank() < 2 || SwapLastAxes(source)->shape != shape) return {};
-  return std::equal(shape.end() - 2, shape.end(), x->shape.begin() + 1) ? source : nullptr;
+  Axes owners;
+  const std::optional<Shape> pieces = Refined(merged->shape, source->shape, owners);
+  if (!pieces) return nullptr;
+  Axes order = AxesFrom(0, static_cast<int>(pieces->size()));
+  std::ranges::stable_sort(order, {}, [&](int piece) { return x->map[owners[piece]].axis; });
+  Shape transposed;
+  for (const int piece : order) transposed.push_back((*pieces)[piece]);
+  if (transposed != WithoutOnes(shape)) return nullptr;
+  return Transpose(Reshape(source, *pieces), order);
+}
+
+Ref WithOnes(const Ref& x, const Shape& shape) {
+  Map map(x->rank());
+  for (int from = 0, to = 0; from < x->rank(); ++from) {
+    if (x->shape[from] == 1) continue;
+    while (shape[to] == 1) ++to;
+    map[from].axis = to++;
+  }
+  return Remap(x, shape, std::move(map));
 }
 
 }  // namespace
@@ -48,17 +85,9 @@ Ref Reshape(const Ref& x, const Shape& shape) {
     throw InputError("the shape {} cannot become {}", ShapeText(x->shape), ShapeText(shape));
   }
   if (KeepsOrder(*x)) return Reshape(x->inputs[0], shape);
-  if (WithoutOnes(shape) != WithoutOnes(x->shape)) {
-    if (const Ref source = TransposedInBatches(x, shape)) return SwapLastAxes(source);
-    return Make({Kind::kReshape, x->type, shape, {x}});
-  }
-  Map map(x->rank());
-  for (int from = 0, to = 0; from < x->rank(); ++from) {
-    if (x->shape[from] == 1) continue;
-    while (shape[to] == 1) ++to;
-    map[from].axis = to++;
-  }
-  return Remap(x, shape, std::move(map));
+  if (WithoutOnes(shape) == WithoutOnes(x->shape)) return WithOnes(x, shape);
+  if (const Ref transposed = TransposeUnmerged(x, shape)) return WithOnes(transposed, shape);
+  return Make({Kind::kReshape, x->type, shape, {x}});
 }
 
 Ref WithRank(const Ref& x, size_t rank) { return Expand(x, Shape(rank, 1)); }

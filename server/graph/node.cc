@@ -89,17 +89,22 @@ void Label(const Ref& node, const std::string& label) {
   }
 }
 
-bool KeepsOrder(const Node& node) {
-  if (node.kind != Kind::kRemap) return node.kind == Kind::kReshape;
-  const Node& input = *node.inputs[0];
-  int last = -1;
-  for (int i = 0; i < input.rank(); ++i) {
-    if (input.shape[i] == 1) continue;
-    const Coordinate& c = node.map[i];
-    if (c.axis <= last || c.step != 1 || node.shape[c.axis] != input.shape[i]) return false;
-    last = c.axis;
+bool Permutes(const Node& node) {
+  if (node.kind != Kind::kRemap || node.count() != node.inputs[0]->count()) return false;
+  for (size_t axis = 0; const Coordinate& c : node.map) {
+    const int64_t size = node.inputs[0]->shape[axis++];
+    if (size > 1 && (c.axis < 0 || c.step != 1 || node.shape[c.axis] != size)) return false;
   }
-  return node.count() == input.count();
+  return true;
+}
+
+bool KeepsOrder(const Node& node) {
+  if (!Permutes(node)) return node.kind == Kind::kReshape;
+  Axes axes;
+  for (size_t axis = 0; const Coordinate& c : node.map) {
+    if (node.inputs[0]->shape[axis++] > 1) axes.push_back(c.axis);
+  }
+  return std::ranges::is_sorted(axes);
 }
 
 bool IsDeviceType(v1::DataType type) {

@@ -123,6 +123,8 @@ inline bool IsConstant(const Node& node) { return node.constant; }
 // Gives `label` to the node and all before it that have none.
 void Label(const Ref& node, const std::string& label);
 
+// Whether it only transposes, and adds or drops axes of size 1.
+bool Permutes(const Node& node);
 // Whether its elements are its input's, in the same order.
 bool KeepsOrder(const Node& node);
 inline bool IsView(const Node& node) {

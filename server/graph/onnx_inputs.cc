@@ -38,9 +38,13 @@ Shape DeclaredShape(const Input& input, const Sizes& symbols) {
                     : symbol.empty() ? "?"
                                      : symbol);
   }
+  const auto is_zero = [](const auto& size) {
+    return size.has_dim_value() && size.dim_value() == 0;
+  };
+  const char* fault = std::ranges::any_of(Dimensions(input), is_zero) ? "empty" : "open";
   if (!input.type().tensor_type().has_shape()) words = {"..."};
   if (words.size() != shape.size() || std::ranges::any_of(shape, [](int64_t n) { return n < 1; })) {
-    throw InputError("its shape is open; give it in numbers with --input-shapes \"{}:[{}]\"",
+    throw InputError("its shape is {}; give it in numbers with --input-shapes \"{}:[{}]\"", fault,
                      input.name(), fmt::join(words, ","));
   }
   return shape;

@@ -89,8 +89,12 @@ void Planner::Visit(const Ref& node) {
   if (node->kind == Kind::kConvolution) return WriteConvolution(*this, node);
   if (node->kind == Kind::kProduct) return WriteProduct(*this, node);
   if (node->kind == Kind::kAttention) {
-    // What follows it wants the heads of a token side by side.
-    return WriteAttention(*this, node, final_.contains(node) ? RowMajor(*node) : Axes{0, 2, 1, 3});
+    // It is written as the transpose that follows wants it.
+    Axes order = RowMajor(*node);
+    if (const Refs& users = Users(node); users.size() == 1 && Permutes(*users[0])) {
+      std::ranges::stable_sort(order, {}, [&](int axis) { return users[0]->map[axis].axis; });
+    }
+    return WriteAttention(*this, node, order);
   }
   if (node->kind == Kind::kReshape) {
     const Ref& input = node->inputs[0];

@@ -15,6 +15,8 @@ namespace {
 
 // Cycles until a load from the second-level cache comes back.
 constexpr double kLoadLatency = 400;
+// A unit starts one block in about this many, as measured on an H200.
+constexpr double kBlockStart = 250;
 // What a thread may hold of its inputs, and how many nodes it may have unrolled.
 constexpr int64_t kMaxHeldWords = 96;
 constexpr int64_t kMaxUnrolledNodes = 2048;
@@ -91,7 +93,7 @@ double Cycles(const Analysis& a, const Layout& layout, const Machine& machine, c
   // A unit draws more than its share of the bandwidth if others are idle.
   const double bandwidth = machine.memory_bytes * std::min(machine.units, 2 * busy_units);
   return std::max(1.0, blocks_per_unit / resident) * latency +
-         blocks_per_unit * (20 + instructions * c.threads / 128) + bytes / bandwidth;
+         blocks_per_unit * (kBlockStart + instructions * c.threads / 128) + bytes / bandwidth;
 }
 
 v1::Program Build(const Analysis& a, const Layout& layout, const Choice& c) {
@@ -112,7 +114,7 @@ bool Allows(const Analysis& a, const Layout& layout, const Machine& machine, boo
   const Division d(a, layout, c);
   if (d.blocks > machine.max_tiles) return false;
   if (c.share == 1) return true;
-  if (!d.has_rows) return d.holds && c.share * a.taps <= 18 && c.share <= 4 && c.share <= d.places;
+  if (!d.has_rows) return d.holds && c.share * a.taps <= 18 && c.share <= 8 && c.share <= d.places;
   // Totals of both kinds may meet in shared memory. On a CPU, barriers only cost.
   const int64_t shared_bytes = c.threads * (layout.across ? c.width : 1) * 12;
   return !is_cpu && d.lanes < 2 * d.row_packs && shared_bytes <= machine.max_shared_bytes;

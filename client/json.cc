@@ -42,7 +42,7 @@ Json ConfigOf(const v1::Configuration& config) {
 }
 
 Json TimedOf(const v1::Timed& timed) {
-  if (!timed.has_config()) return nullptr;
+  if (timed.ByteSizeLong() == 0) return nullptr;
   return {{"config", ConfigOf(timed.config())},
           {"time_us", timed.time_us()},
           {"family", timed.config().family()}};

@@ -1,5 +1,6 @@
 #include "common/rpc/daemon.h"
 
+#include <grpc/grpc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,6 +25,8 @@ int RunDaemon(LogFormat format, const std::function<void()>& serve) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   signal(SIGPIPE, SIG_IGN);
   StartLogging(format);
+  // Never undone. After a large stream, gRPC would wait ten seconds for a poller before it stopped.
+  grpc_init();
   try {
     serve();
     return 0;

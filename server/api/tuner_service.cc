@@ -112,14 +112,17 @@ class TunerService final : public v1::Tuner::Service {
     });
   }
 
-  Status ListRecords(ServerContext*, const v1::JobId* id,
+  Status ListRecords(ServerContext* context, const v1::JobId* id,
                      ServerWriter<v1::Record>* writer) override {
     return Answer([&] {
       v1::JobStatus job = JobStatus(id->id());
       v1::JobSpec spec = engine_.Call([&] { return engine_.store().LoadSpec(id->id()); });
       for (int position = 0; position < job.tasks_size(); ++position) {
         v1::Record record;
-        record.mutable_work()->Swap(spec.mutable_work(position));
+        v1::Work& work = *record.mutable_work() = std::move(*spec.mutable_work(position));
+        // Whoever knows the hashes of a job's files can have them compiled or packaged.
+        const bool names_files = work.has_kernel() || work.has_model() || work.has_command();
+        if (names_files && !IsOwner(*context, job)) work.clear_kind();
         record.mutable_task()->Swap(job.mutable_tasks(position));
         if (!writer->Write(record)) return;
       }
@@ -167,11 +170,15 @@ class TunerService final : public v1::Tuner::Service {
     return gate_ != nullptr ? gate_->Caller(context) : std::nullopt;
   }
 
-  void CheckOwner(const ServerContext& context, uint64_t job) {
+  bool IsOwner(const ServerContext& context, const v1::JobStatus& job) const {
     const std::optional<Member> caller = Caller(context);
-    if (!caller || caller->role == Role::kAdmin) return;
-    const std::string submitter = JobStatus(job).options().submitter();
-    if (submitter == caller->name) return;
+    return !caller || caller->role == Role::kAdmin || caller->name == job.options().submitter();
+  }
+
+  void CheckOwner(const ServerContext& context, uint64_t job) {
+    const v1::JobStatus status = JobStatus(job);
+    if (IsOwner(context, status)) return;
+    const std::string& submitter = status.options().submitter();
     throw RefusedError("job {} is {}'s, and only its submitter or an admin may change it", job,
                        submitter.empty() ? "the server's owner" : submitter);
   }

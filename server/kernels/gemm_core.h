@@ -41,6 +41,22 @@ FUNCTION void AddSlices(float4* sums, LOCAL float4* memory) {
 #endif
 }
 
+// A matrix instruction leaves each lane's sums in another row. This trades them, so that a wave
+// stores whole lines of the cache. It needs one slice, and ACROSS must divide THREADS.
+FUNCTION void Coalesce(float4* sums, LOCAL float4* memory) {
+#if COALESCE
+  // The gap puts the rows that neighbouring lanes write in different banks.
+  const u32 pitch = ACROSS + (INSTRUCTION == INSTRUCTION_MMA ? 4 : 1);
+  BARRIER();
+  UNROLL for (int i = 0; i < ITEMS; ++i) {
+    memory[RowOfItem(i, LANE) * pitch + ColumnOfItem(i, LANE) / 4] = sums[i];
+  }
+  BARRIER();
+  memory += THREAD / ACROSS * pitch + THREAD % ACROSS;
+  UNROLL for (int i = 0; i < ITEMS; ++i) sums[i] = memory[i * (THREADS / ACROSS) * pitch];
+#endif
+}
+
 #ifdef TUNER_CUDA
 // Unless it is told that one block to a unit will do, the compiler spills to make room for more.
 #define MULTIPLY_KERNEL extern "C" __global__ __launch_bounds__(THREADS, 1) SUM_ATTRIBUTES void
@@ -78,6 +94,7 @@ MULTIPLY_KERNEL Multiply(OUTPUT_PARAMETERS, GLOBAL const Input* a,
     BeginExtras(extras, OUTPUTS, stretch.tile);
     MultiplyStretch(sums, &reader, stretch, (LOCAL char*)memory);
     AddSlices(sums, memory);
+    Coalesce(sums, memory);
     if (FinishSum(sums, stretch, memory + (SHARED_VECTORS - INBOX_VECTORS) SUM_ARGUMENTS)) {
       StoreFinals(OUTPUTS, stretch.tile, extras, sums);
     }

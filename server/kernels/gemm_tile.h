@@ -27,6 +27,8 @@
 #define THREAD_N4 (THREAD_N / 4)
 #define ITEMS (THREAD_M * THREAD_N4)
 #define VECTORS (ITEMS * LANES)
+// With COALESCE, finished sums are in the order of D instead, ACROSS vectors to a row.
+#define ACROSS (TILE_N / 4)
 // Once the slices are added, a thread holds the vectors THREAD + i * THREADS.
 #define OWNED CEIL_DIV(VECTORS, THREADS)
 

@@ -17,10 +17,16 @@
 FUNCTION Spot SpotOf(Tile tile, u32 first, int i) {
   // The remainder tells the compiler which item a thread starts with.
   const u32 vector = first + (SLICES == 1 ? THREAD % LANES : THREAD);
+#if COALESCE
+  const u32 row = vector / ACROSS + i * (THREADS / ACROSS);
+  const u32 column = tile.column + vector % ACROSS * 4;
+#else
   const u32 item = vector / LANES + i * SLICES;
+  const u32 row = RowOfItem(item, vector % LANES);
   const u32 column = tile.column + ColumnOfItem(item, vector % LANES);
+#endif
   Spot spot;
-  spot.row = tile.row + RowOfItem(item, vector % LANES);
+  spot.row = tile.row + row;
   spot.column = tile.matrix * BIAS_STRIDE + column;
   spot.offset =
       (INDEX)tile.matrix * D_STRIDE + D_ROW_OFFSET(spot.row) + (INDEX)column * D_COLUMN_STEP;

@@ -31,7 +31,8 @@ int64_t Loads(const ConvolutionSizes& s, int64_t span) {
 bool SuitsDefault(const ConvolutionSizes& s, const Machine& machine, int64_t threads,
                   int64_t span) {
   const double per_unit = static_cast<double>(Items(s, span)) / machine.units;
-  return (span == 1 || (!s.nchw && Loads(s, span) <= 18 && per_unit >= 256)) &&
+  const bool is_light = Loads(s, span) * static_cast<int64_t>(SizeOf(s.type)) <= 72;
+  return (span == 1 || (!s.nchw && is_light && s.x.out() % span == 0 && per_unit >= 100)) &&
          (threads == 64 || (threads == 128 && per_unit >= 256));
 }
 

@@ -20,6 +20,8 @@ bool Lags(const Tiling<double>& t) {
 // How much of a stretch's weights to prefetch, so that all of that stays in the cache.
 double PrefetchedTerms(const ProductShape& shape, const Machine& machine, const Tiling<double>& t) {
   if (!shape.packed_b && (!shape.b.k_major || shape.b.piece_bytes < 16)) return 0;
+  // Code that has nothing to do would still take time to compile.
+  if (t.method != kVector && t.rounds < t.stages) return 0;
   const double round_bytes = shape.batch * shape.n * t.splits * t.tile_k * shape.input_bytes();
   return Min(Floor(machine.cache_bytes / 4 / round_bytes), t.rounds) * t.tile_k;
 }

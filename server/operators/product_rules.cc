@@ -46,6 +46,7 @@ std::vector<Parameter> ProductParameters(const ProductShape& shape, const Machin
           {"SWIZZLE", {0, 1}},
           {"GROUP_M", only_if(!shape.packed_b, {1, 8, 16})},
           {"ALIGN", only_if(!shape.packed_b && !shape.is_aligned(), {0, 1})},
+          {"COALESCE", only_if(machine.instruction != MatrixInstruction::kNone, {0, 1})},
           {"STREAM", {0, 1, 2}},
           {"SPLITS", std::move(splits)},
           {"SUM", std::move(sums)}};
@@ -88,6 +89,11 @@ bool ProductRules::AllowsTile(const Tiling<double>& t) const {
       (t.tiles_m < t.group_m || t.tiles_m * t.tiles_n < 2 * machine.units)) {
     return false;
   }
+  if (t.coalesce == 1) {
+    if (t.method < kMatrix || t.slices > 1 || !Divides(t.tile_n / 4, t.threads)) return false;
+    // It pays only where storing is a good part of the work.
+    if (prunes && (t.tile_n < 64 || shape.k > 2048 || 2 * t.tiles < machine.units)) return false;
+  }
   // Loads are unrolled, and hold registers.
   if (t.method == kVector) {
     const double loads = t.thread_k * shape.input_bytes() / 16;
@@ -109,6 +115,7 @@ bool ProductRules::AllowsTile(const Tiling<double>& t) const {
 }
 
 bool ProductRules::AllowsSharing(const Tiling<double>& t) const {
+  if (prunes && t.coalesce == 1 && t.stream + t.splits > 1) return false;
   if (t.stream == 0) {
     const bool every_split_works = (t.splits - 1) * t.rounds * t.tile_k < shape.k;
     return t.splits == 1 || (every_split_works && (!prunes || t.blocks <= 8 * machine.units));

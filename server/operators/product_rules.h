@@ -17,7 +17,7 @@ struct ProductRules {
   bool AllowsThreads(const Choice<double>& c) const;
   // THREAD_M and THREAD_N.
   bool AllowsSums(const Choice<double>& c) const;
-  // THREAD_K, ALIGN, SWIZZLE and GROUP_M.
+  // THREAD_K, ALIGN, SWIZZLE, GROUP_M and COALESCE.
   bool AllowsTile(const Tiling<double>& t) const;
   // STREAM and SPLITS.
   bool AllowsSharing(const Tiling<double>& t) const;

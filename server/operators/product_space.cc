@@ -106,7 +106,7 @@ class Lister {
       if (!rules_.AllowsThreads(choice_)) return;
       Vary({&C::thread_m, &C::thread_n}, [&] {
         if (!rules_.AllowsSums(choice_)) return;
-        Vary({&C::thread_k, &C::align, &C::swizzle, &C::group_m}, consider);
+        Vary({&C::thread_k, &C::align, &C::swizzle, &C::group_m, &C::coalesce}, consider);
       });
     });
     return tiles;

@@ -61,6 +61,7 @@ struct Choice {
     visit("SWIZZLE", &Choice::swizzle);
     visit("GROUP_M", &Choice::group_m);
     visit("ALIGN", &Choice::align);
+    visit("COALESCE", &Choice::coalesce);
     visit("STREAM", &Choice::stream);
     visit("SPLITS", &Choice::splits);
     visit("SUM", &Choice::sum);
@@ -69,8 +70,8 @@ struct Choice {
   // A parameter that a space lacks keeps its value here.
   Number method = kPlain;
   Number thread_m = 1, thread_n = 4, thread_k = 4, lanes_m = 1, lanes_n = 1, slices = 1;
-  Number stages = 2, swizzle = 0, group_m = 1, align = 0, stream = 0, splits = 1,
-         sum = kSumByLaunch;
+  Number stages = 2, swizzle = 0, group_m = 1, align = 0, coalesce = 0;
+  Number stream = 0, splits = 1, sum = kSumByLaunch;
 };
 
 // One operand's tile, as in server/kernels/operand.h.
@@ -120,7 +121,7 @@ struct Tiling : Choice<Number> {
         inbox_vectors((c.sum == kSumByLastBlock) + (c.sum == kSumByCluster) * vectors),
         shared_vectors(
             Max(If(c.method == kVector, 0, Min(c.stages, rounds) * (a.vectors + b.vectors)),
-                (c.slices > 1) * partial_sums * vectors) +
+                (c.slices > 1) * partial_sums * vectors + c.coalesce * (vectors + 4 * tile_m)) +
             inbox_vectors) {}
 
   // The blocks that STREAM keeps busy at once.

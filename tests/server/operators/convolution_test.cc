@@ -108,6 +108,14 @@ TEST_P(ConvolutionByMatrixInstructions, IsRightInBothLayouts) {
   }
 }
 
+TEST_P(ConvolutionByMatrixInstructions, CoalescedStoresAreRight) {
+  for (const int64_t filters : {72, 134}) {
+    const v1::Convolution convolution =
+        Conv(kF16, {.n = 2, .c = 64, .h = 11, .w = 9, .k = filters}, kFused);
+    EXPECT_TRUE(ExpectWith(convolution, 2, {{"COALESCE", 1}}));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, ConvolutionByMatrixInstructions, ::testing::ValuesIn(kMatrixChips),
                          ::testing::PrintToStringParamName());
 

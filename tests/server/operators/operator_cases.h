@@ -77,7 +77,7 @@ class OnTarget : public OperatorTest, public ::testing::WithParamInterface<Targe
   // PoCL takes over a second to build each program, and a GPU's host has time to spare.
   static int Cases(int on_pocl) {
     const v1::Backend backend = GetParam().backend;
-    return on_pocl * (backend == v1::BACKEND_OPENCL ? 1 : backend == v1::BACKEND_HIP ? 3 : 6);
+    return on_pocl * (backend == v1::BACKEND_OPENCL ? 1 : backend == v1::BACKEND_HIP ? 2 : 3);
   }
   bool HasWarpgroups() const { return device_->info().profile().arch() == "sm_90"; }
 

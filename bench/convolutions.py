@@ -17,6 +17,8 @@ from memory import tune_watching_memory
 from rivals import show
 
 VERBS = {"fp32": "conv", "fp16": "convfp16", "bf16": "convbfp16"}
+# The mode is also called conv.
+VERB = re.compile(r"(?<!-m )(?<!--mode )\bconv(b?fp16)?(?= -)")
 
 
 def measure_rates(bin_directory: Path, workload: Path, seconds: float) -> None:
@@ -65,7 +67,7 @@ def main() -> None:
     text = arguments.workload.read_text()
     for dtype in arguments.dtypes:
         with empty_store(arguments.bin) as tuner, tempfile.NamedTemporaryFile("w") as log:
-            print(re.sub(r"(?<!-m )(?<!--mode )\bconv(b?fp16)?(?= -)", VERBS[dtype], text), file=log, flush=True)
+            print(VERB.sub(VERBS[dtype], text), file=log, flush=True)
             job = tuner.tune(log.name, "--time", arguments.seconds)
         show(dtype, job, arguments.output)
 

@@ -78,6 +78,14 @@ constexpr auto kFlags = std::to_array<Flag>({
     {'a', "in_bias"},
     {'D', "dout_data"},
     {'G', "gpualloc"},
+    {'N', "init_output_nan"},
+    {'&', "tuning_policy"},
+    {'~', "gpubuffer_check"},
+    // Releases differ in its letter.
+    {'Q', "use_hip_graph"},
+    {'J', "use_hip_graph"},
+    // It can allow TF32, but never demands it.
+    {'M', "math_type"},
 });
 
 const Flag* FindFlag(std::string_view word) {

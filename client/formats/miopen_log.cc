@@ -63,7 +63,8 @@ class LogReader {
         words, [](std::string_view word) { return word.starts_with("[LogCmd"); });
     for (const WordSpan command : FindCommands(words.subspan(count ? 1 : 0))) {
       const bool logged = prefixed || (unterminated && last_ended_as_logged_);
-      last_ended_as_logged_ = command.size() > 2 && command[command.size() - 2] == "-t";
+      const std::string_view last_flag = command.size() > 2 ? command[command.size() - 2] : "";
+      last_ended_as_logged_ = last_flag == "-t" || last_flag == "-M" || last_flag == "-S";
       const MiopenCommand parsed = ParseMiopenCommand(command, logged, layout_);
       if (count == 0) {
         Skip(command, "its count is 0", line);

@@ -104,7 +104,8 @@ FUNCTION bool ArrivesLast(u32* count, u32 others, u32* earlier) {
   BARRIER();
   if (THREAD == 0) *earlier = atomicInc(count, others);
   BARRIER();
-  __threadfence();
+  // On gfx942 this also empties the cache, so only the block that will read pays for it.
+  if (*earlier == others) __threadfence();
 #endif
   return *earlier == others;
 }

@@ -35,12 +35,15 @@ void DescribeAmd(Machine& machine, std::string_view arch, v1::DataType type) {
       (arch.starts_with("gfx908") && type != v1::DATA_TYPE_BF16)) {
     machine.instruction = MatrixInstruction::kMfma;
     machine.matrix_rate = !is_narrow ? 32 : is_cdna3 ? 256 : 128;
-  } else if (is_narrow && machine.wave_size == 32 && arch.starts_with("gfx11")) {
-    machine.instruction = MatrixInstruction::kWmmaGfx11;
-    machine.matrix_rate = 128;
-  } else if (is_narrow && machine.wave_size == 32 && arch.starts_with("gfx120")) {
-    machine.instruction = MatrixInstruction::kWmmaGfx12;
-    machine.matrix_rate = 256;
+  } else if (is_narrow && machine.wave_size == 32) {
+    // gfx117x has only the newer form.
+    if (arch.starts_with("gfx120") || arch.starts_with("gfx117")) {
+      machine.instruction = MatrixInstruction::kWmmaGfx12;
+      machine.matrix_rate = 256;
+    } else if (arch.starts_with("gfx11")) {
+      machine.instruction = MatrixInstruction::kWmmaGfx11;
+      machine.matrix_rate = 128;
+    }
   }
 }
 

@@ -26,6 +26,10 @@ TEST(MiopenLayouts, TheVerbGivesTheType) {
   EXPECT_EQ(Read("convbfp16 -c 8 -g 4").groups(), 4);
 }
 
+TEST(MiopenLayouts, FlagsThatNewerReleasesLogAreKnown) {
+  EXPECT_EQ(Read("conv -n 7 -F 1 -t 1 -M 1 -S 85").batch(), 7);
+}
+
 TEST(MiopenLayouts, TheLoggedLayoutIsTunedUnlessAnotherIsDesired) {
   EXPECT_EQ(Read("conv").layout(), kNchw);
   EXPECT_EQ(Read("conv -I NHWC -f NHWC -O NHWC").layout(), kNhwc);

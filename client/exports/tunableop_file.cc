@@ -49,7 +49,7 @@ class Reader {
   bool WantsLeading() const { return IsNew(kRowsWithoutLeading, kRowsWithLeading); }
 
   std::string NameOf(const v1::Configuration& config, const BlasCall& call) const {
-    if (SolutionOf(config).empty() || !IsAmds(config)) return "Default";
+    if (SolutionOf(config).empty() || !CanRun(config, call)) return "Default";
     RequireSameBuild(config.family());
     if (config.family() == kRocblas) return fmt::format("Gemm_Rocblas_{}", IndexOf(config));
     if (IsNew(kSolutionsWithLayout, kSolutionsWithoutLayout)) {
@@ -59,8 +59,17 @@ class Reader {
                        call.b.transposed ? 'T' : 'N', IndexOf(config));
   }
 
-  static bool IsAmds(const v1::Configuration& config) {
-    return config.family() == kHipblaslt || config.family() == kRocblas;
+  // PyTorch has no fallback for a row that it cannot run: it aborts, or leaves the output
+  // unwritten.
+  bool CanRun(const v1::Configuration& config, const BlasCall& call) const {
+    if (config.family() == kRocblas) return !call.tf32;
+    const bool has_f32 = call.a.type == v1::DATA_TYPE_F32 || call.b.type == v1::DATA_TYPE_F32 ||
+                         call.d.type == v1::DATA_TYPE_F32;
+    // Builds for ROCm 6.4.0 register no solution for TT with fp32. HIP_VERSION has no third number.
+    const bool may_be_640 = Value("ROCM_VERSION").starts_with("6.4.0") ||
+                            Value("ROCM_VERSION") == "60400" || Value("HIP_VERSION") == "604";
+    return config.family() == kHipblaslt &&
+           !(may_be_640 && has_f32 && call.a.transposed && call.b.transposed);
   }
 
  private:
@@ -96,7 +105,7 @@ class Reader {
     if (build(tuned) == build(theirs)) return;
     throw InputError(
         "the job tuned {} {}, and that PyTorch has {}. A solution's index holds for one build, so "
-        "tune again with --library and the file in PyTorch's torch/lib",
+        "tune again with --library and the folder of that PyTorch",
         library, tuned, theirs.empty() ? "none" : theirs);
   }
 
@@ -111,19 +120,20 @@ std::string TunableOpFile(const ExportSource& source, const std::vector<std::str
   const bool with_leading = reader.WantsLeading();
   Omissions omissions;
   std::string rows;
-  bool has_cuda = false;
+  bool any_unnamed = false;
   for (const auto& [key, choice] : ChooseSolutions(source, omissions, [&](const BlasCall& call) {
          return TunableOpKey(call, with_leading);
        })) {
     const v1::Configuration& config = choice.timed->config();
     const v1::TaskStatus& task = choice.record->task();
-    const bool is_amds = Reader::IsAmds(config);
-    has_cuda |= !is_amds;
+    const bool runs = reader.CanRun(config, choice.call);
+    any_unnamed |= !runs;
     rows += fmt::format("{},{},{:.6g}\n", key, reader.NameOf(config, choice.call),
-                        (is_amds ? choice.timed : &task.baseline())->time_us() / 1e3);
+                        (runs ? choice.timed : &task.baseline())->time_us() / 1e3);
   }
   omissions.Tell(source, rows.empty());
-  if (has_cuda) source.note("the file can name no solution of cuBLASLt, so its rows say Default");
+  if (any_unnamed)
+    source.note("rows say Default where PyTorch cannot take the best solution, as with cuBLASLt");
   return reader.Rows() + rows;
 }
 

@@ -17,7 +17,7 @@ constexpr std::string_view kValued =
     "call_count";
 constexpr std::string_view kSwitches =
     "bias_vector scalec scaled scalealpha_vector swizzlea swizzleb gradient use_e amaxd amaxscalea "
-    "amaxscaleb grouped_gemm";
+    "amaxscaleb grouped_gemm device_scalar_alpha";
 // These say how a bench program runs or which solution it takes, and not what it computes.
 constexpr std::string_view kIgnored =
     "algo algo_method any_stride atomics_allowed atomics_mode atomics_not_allowed aux_type "
@@ -25,7 +25,7 @@ constexpr std::string_view kIgnored =
     "initialization iters j kernel_name lde log_function_name outofplace print_kernel_info "
     "requested_solution rotating skip_slow_solution_ratio solution_index solution_name splitk "
     "stride_e use_gpu_timer use_user_args v verify wgm workspace activation_arg1 activation_arg2 "
-    "api";
+    "api int4_encoding";
 constexpr std::pair<std::string_view, std::string_view> kAliases[] = {
     {"f", "function"},        {"rocblas_function", "function"},
     {"r", "precision"},       {"transposea", "transa"},
@@ -46,6 +46,7 @@ constexpr std::pair<std::string_view, std::string_view> kRefused[] = {
     {"amaxscalea", "an amax"},
     {"amaxscaleb", "an amax"},
     {"grouped_gemm", "a grouped GEMM"},
+    {"device_scalar_alpha", "an alpha on the device"},
     {"batch_mode", "a batch of pointers"},
     {"bias_stride", "a bias for each matrix of a batch"}};
 

@@ -73,6 +73,20 @@ TEST(LibraryFiles, HoldOnlyWhatWasCheckedOnEveryShapeOfARow) {
               ElementsAre("    T", "N", "1", "64", "1", "32", "f16_r", "f16_r", "f32_r", "11"));
 }
 
+TEST(LibraryFiles, NameNoSolutionThatPyTorchWouldFailOn) {
+  v1::Record tf32 = Solved(1, "11", "tf32: true");
+  tf32.mutable_task()->mutable_best()->mutable_config()->set_family("rocblas");
+  v1::Record transposed = Solved(2, "22", "a { column_major: true }");
+  for (v1::Record* record : {&tf32, &transposed}) {
+    record->mutable_work()->mutable_gemm()->set_type(v1::DATA_TYPE_F32);
+    record->mutable_work()->mutable_gemm()->set_output_type(v1::DATA_TYPE_F32);
+  }
+  EXPECT_THAT(
+      TunableOpFile(SourceOf({tf32, transposed}), {"PT_VERSION,2.8.0", "ROCM_VERSION,6.4.0.0-47"}),
+      AllOf(HasSubstr("tn_64_1_32_ld_32_32_64,Default,"),
+            HasSubstr("tt_64_2_32_ld_32_2_64,Default,")));
+}
+
 TEST(ResultsCsv, StartsWithTuneGemmsColumnsAndKeepsNamesText) {
   v1::Record record = Solved(5, "1");
   record.mutable_task()->set_name(" =cmd|\"x\",1");

@@ -38,7 +38,7 @@ std::unique_ptr<Device> OpenFor(const v1::DeviceProfile& target, const std::stri
     throw InputError("the package is for another device: it was compiled for {} on {}, not for {}",
                      target.arch(), Name(target.backend()), name);
   }
-  return OpenDevice(chosen.backend, chosen.index ? *chosen.index : FirstCompatible(target));
+  return chosen.index ? OpenDevice(chosen.backend, *chosen.index) : OpenCompatible(target);
 }
 
 std::vector<std::pair<std::string, Array>> NameOutputs(const Package& package,

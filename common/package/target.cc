@@ -1,13 +1,12 @@
 #include "common/package/target.h"
 
+#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "common/base/error.h"
 #include "common/data/names.h"
 #include "common/device/chips.h"
-#include "common/device/device.h"
 
 namespace tuner {
 namespace {
@@ -32,23 +31,23 @@ bool IsCompatible(const v1::DeviceProfile& target, const v1::DeviceProfile& devi
   return ChipOf(target.arch()) == ChipOf(device.arch());
 }
 
-int FirstCompatible(const v1::DeviceProfile& target) {
-  const v1::Backend backend = target.backend();
-  std::vector<v1::DeviceInfo> devices;
-  std::string reason = "its runtime finds none";
-  try {
-    devices = ListDevices(backend);
-  } catch (const Error& error) {
-    reason = error.what();
+std::unique_ptr<Device> OpenCompatible(const v1::DeviceProfile& target) {
+  std::optional<v1::DeviceInfo> first;
+  // ListDevices would load the compiler, so this goes on until there is no such index.
+  for (int index = 0;; ++index) {
+    try {
+      std::unique_ptr<Device> device = OpenDevice(target.backend(), index);
+      if (IsCompatible(target, device->info().profile())) return device;
+      if (!first) first = device->info();
+    } catch (const DeviceError&) {
+      throw;
+    } catch (const Error& error) {
+      if (first) RequireCompatible(target, *first);
+      throw InputError(
+          "the package was compiled for {} on {}, and this host has no such device: {}",
+          target.arch(), Name(target.backend()), error.what());
+    }
   }
-  if (devices.empty()) {
-    throw InputError("the package was compiled for {} on {}, and this host has no {} device: {}",
-                     target.arch(), Name(target.backend()), Name(backend), reason);
-  }
-  for (size_t index = 0; index < devices.size(); ++index) {
-    if (IsCompatible(target, devices[index].profile())) return static_cast<int>(index);
-  }
-  return 0;
 }
 
 void RequireCompatible(const v1::DeviceProfile& target, const v1::DeviceInfo& device) {

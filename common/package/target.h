@@ -1,6 +1,9 @@
 // Which devices a package's code runs on.
 #pragma once
 
+#include <memory>
+
+#include "common/device/device.h"
 #include "tuner/v1/device.pb.h"
 
 namespace tuner {
@@ -9,9 +12,9 @@ namespace tuner {
 // feature, such as xnack, that the two set differently.
 bool IsCompatible(const v1::DeviceProfile& target, const v1::DeviceProfile& device);
 
-// The index of this host's first compatible device, or else 0, so that the error names a device.
-// Throws an InputError that names the target if the back end has none, or is not installed.
-int FirstCompatible(const v1::DeviceProfile& target);
+// Opens this host's first compatible device, as OpenDevice does. It needs no compiler. Throws an
+// InputError that names the target if there is none.
+std::unique_ptr<Device> OpenCompatible(const v1::DeviceProfile& target);
 
 // Throws an InputError that names both, and the remedy, unless they are compatible.
 void RequireCompatible(const v1::DeviceProfile& target, const v1::DeviceInfo& device);

@@ -1,10 +1,11 @@
 /* Runs a package on this program's own buffers and stream, and prints the start of each f32 output.
  * Each input comes from a file of its bytes, as NumPy's tofile writes them.
  *
- *   hipcc -x c run_model.c -I ../../common/package/c -L ../../build/lib -ltuner_model -o run_model
+ *   cc run_model.c -D__HIP_PLATFORM_AMD__ -I /opt/rocm/include -I ../../common/package/c \
+ *     -L /opt/rocm/lib -L ../../build/lib -lamdhip64 -ltuner_model -o run_model
  *   LD_LIBRARY_PATH=../../build/lib ./run_model model.tar image.bin
  *
- * For CUDA, build it with nvcc and -DUSE_CUDA. */
+ * For CUDA, build it with nvcc and -DUSE_CUDA in place of ROCm's options. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

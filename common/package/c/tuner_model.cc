@@ -51,7 +51,7 @@ tuner_status Guarded(const Work& work) {
 std::unique_ptr<Device> Join(const v1::DeviceProfile& target, int index) {
   if (index != TUNER_CURRENT_DEVICE) return JoinDevice(target.backend(), index);
   if (target.backend() != v1::BACKEND_OPENCL) return JoinDevice(target.backend(), std::nullopt);
-  return JoinDevice(target.backend(), FirstCompatible(target));
+  return OpenCompatible(target);
 }
 
 std::vector<tuner_tensor> TensorsOf(

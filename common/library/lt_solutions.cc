@@ -13,12 +13,13 @@ constexpr int kCudaFavourites = 128;
 // Always asking for as many keeps the ranks the same.
 constexpr int kFewFavourites = 8;
 
+// PyTorch's TunableOp launches nothing for a solution that needs the very last byte of workspace.
 bool HipSupports(const LtProblem& p, lt::Algorithm& algorithm) {
   size_t bytes = 0;
   return p.api.hip_is_supported(p.session.handle.get(), p.operation.get(), &p.gemm.alpha, p.a.get(),
                                 p.b.get(), &p.gemm.beta, p.c.get(), p.d.get(), algorithm.data(),
                                 &bytes) == 0 &&
-         bytes <= p.session.workspace_bytes;
+         bytes < p.session.workspace_bytes;
 }
 
 std::optional<lt::Algorithm> FindInHip(const LtProblem& p, const std::string& name) {

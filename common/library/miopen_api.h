@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -21,6 +22,7 @@
   ROW(convolution_set, true, miopenInitConvolutionDescriptor,                                      \
       int(void*, int, int, int, int, int, int, int))                                               \
   ROW(convolution_groups, true, miopenSetConvolutionGroupCount, int(void*, int))                   \
+  ROW(convolution_attribute, true, miopenSetConvolutionAttribute, int(void*, int, int))            \
   ROW(find_workspace, true, miopenConvolutionForwardGetWorkSpaceSize,                              \
       int(void*, void*, void*, void*, void*, size_t*))                                             \
   ROW(find, true, miopenFindConvolutionForwardAlgorithm,                                           \
@@ -68,6 +70,11 @@ enum Activation { kRelu = 3, kClippedRelu = 7 };
 inline constexpr int kConvolution = 0;
 inline constexpr int kAdd = 0;
 inline constexpr int kVerticalFusion = 0;
+// An attribute of a convolution, its value that rules TF32 out, and the first version that may have
+// it.
+inline constexpr int kMathType = 3;
+inline constexpr int kPedanticMath = 1;
+inline constexpr std::array<size_t, 3> kVersionWithMathType = {3, 5, 1};
 
 // Factors are passed by address.
 inline constexpr float kOne = 1;
@@ -89,14 +96,18 @@ struct Solution {
 }  // namespace miopen
 
 struct MiopenApi : VendorApi {
-  MiopenApi()
-      : VendorApi("miopen", {4, {2, 3, 6, 8}}){TUNER_MIOPEN_FUNCTIONS(TUNER_BIND_ROW)}
+  MiopenApi() : VendorApi("miopen", {4, {2, 3, 6, 8}}) { TUNER_MIOPEN_FUNCTIONS(TUNER_BIND_ROW); }
 
-        std::string Version() const {
+  std::array<size_t, 3> VersionNumbers() const {
     size_t major = 0;
     size_t minor = 0;
     size_t patch = 0;
     Prepare(version, &major, &minor, &patch);
+    return {major, minor, patch};
+  }
+
+  std::string Version() const {
+    const auto [major, minor, patch] = VersionNumbers();
     return fmt::format("{}.{}.{}", major, minor, patch);
   }
 

@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <optional>
 #include <set>
+#include <span>
 #include <utility>
 
+#include "common/data/elements.h"
 #include "common/library/abilities.h"
 #include "common/library/convolution_tensors.h"
 #include "common/library/miopen_fusion.h"
@@ -17,6 +19,8 @@ using miopen::kZero;
 constexpr const char* kFused = "fused";
 // More than MIOpen has.
 constexpr size_t kMaxSolutions = 256;
+// Adding a bias takes a block for each pixel, rounded up to 64, and a grid's height ends at 65,535.
+constexpr int64_t kMaxBiasedPixels = 65'472;
 
 struct MiopenSession {
   explicit MiopenSession(LibrarySite& site)
@@ -85,9 +89,9 @@ class MiopenStep final : public LibraryStep {
     api_.Queue(api_.convolve, handle(), w_.get(), weights_, x_.get(), input_, convolution_.get(),
                y_.get(), output_, bytes == 0 ? nullptr : workspace_->address(), bytes,
                solution_.id);
-    for (const auto& [tensor, address] : addends_) {
-      api_.Queue(api_.combine, handle(), miopen::kAdd, &kOne, plain_y_.get(), output_, &kOne,
-                 tensor.get(), address, &kZero, plain_y_.get(), output_);
+    for (const auto& [y, outputs, addend, values] : additions_) {
+      api_.Queue(api_.combine, handle(), miopen::kAdd, &kOne, y.get(), outputs, &kOne, addend.get(),
+                 values, &kZero, y.get(), outputs);
     }
     if (activation_) {
       api_.Queue(api_.activate, handle(), activation_.get(), &kOne, plain_y_.get(), output_, &kZero,
@@ -106,14 +110,22 @@ class MiopenStep final : public LibraryStep {
   }
 
  private:
+  // Of a tensor to all of the output, or to a part.
+  struct Addition {
+    LibraryHandle y;
+    void* outputs;
+    LibraryHandle addend;
+    const void* values;
+  };
+
   void* handle() const { return session_.HandleOn(site_.device().stream()); }
   // MIOpen's elementwise kernels have no bf16.
   bool must_fuse() const { return type_ == miopen::kBf16 && b_; }
 
   MiopenFusion::Parts FusionParts() const {
     if (!b_) api_.RefuseSolution(kFused);
-    return {x_.get(),           w_.get(), b_.get(),          y_.get(),
-            convolution_.get(), weights_, addends_[0].second};
+    return {
+        x_.get(), w_.get(), b_.get(), y_.get(), convolution_.get(), weights_, additions_[0].values};
   }
 
   bool CanFuse() const {
@@ -125,13 +137,14 @@ class MiopenStep final : public LibraryStep {
     }
   }
 
-  LibraryHandle Describe(const Tensor4& tensor) const {
+  // Of its last `rank` axes.
+  LibraryHandle Describe(const Tensor4& tensor, int rank = 4) const {
     std::array<int, 4> sizes{};
     std::array<int, 4> strides{};
-    std::ranges::transform(tensor.sizes, sizes.begin(), Narrow);
-    std::ranges::transform(tensor.strides, strides.begin(), Narrow);
+    std::ranges::transform(std::span(tensor.sizes).last(rank), sizes.begin(), Narrow);
+    std::ranges::transform(std::span(tensor.strides).last(rank), strides.begin(), Narrow);
     LibraryHandle descriptor = api_.Make(api_.tensor_create, api_.tensor_destroy);
-    api_.Prepare(api_.tensor_set, descriptor.get(), type_, 4, sizes.data(), strides.data());
+    api_.Prepare(api_.tensor_set, descriptor.get(), type_, rank, sizes.data(), strides.data());
     return descriptor;
   }
 
@@ -144,14 +157,33 @@ class MiopenStep final : public LibraryStep {
                  Narrow(t.pad_start[0]), Narrow(t.pad_start[1]), Narrow(t.stride[0]),
                  Narrow(t.stride[1]), Narrow(t.dilation[0]), Narrow(t.dilation[1]));
     api_.Prepare(api_.convolution_groups, convolution_.get(), Narrow(t.groups));
+    // Some builds of that version lack the attribute, and TF32 with it.
+    if (type_ == miopen::kF32 && api_.VersionNumbers() >= miopen::kVersionWithMathType) {
+      api_.convolution_attribute(convolution_.get(), miopen::kMathType, miopen::kPedanticMath);
+    }
+  }
+
+  void DescribeBias(const ConvolutionTensors& t, size_t element_bytes, const void* bias) {
+    const auto [n, c, h, w] = t.output.sizes;
+    if (!t.channels_last) {
+      additions_.push_back({plain_y_, output_, Describe(t.bias), bias});
+      return;
+    }
+    // With four axes MIOpen would spend a block on each element. With three it adds whole rows.
+    for (int64_t pixel = 0; pixel < n * h * w; pixel += kMaxBiasedPixels) {
+      const int64_t pixels = std::min(kMaxBiasedPixels, n * h * w - pixel);
+      additions_.push_back({Describe({1, 1, pixels, c}, 3),
+                            static_cast<char*>(output_) + pixel * c * element_bytes,
+                            Describe({1, 1, 1, c}, 3), bias});
+    }
   }
 
   void DescribeEpilogue(const v1::Convolution& c, const ConvolutionTensors& t,
                         const CallBuffers& buffers) {
     plain_y_ = Describe(AsNchw(t));
     if (IsBiasAndRelu(c)) b_ = Describe({1, c.out_channels(), 1, 1});
-    if (c.residual()) addends_.emplace_back(plain_y_, buffers("residual"));
-    if (c.bias()) addends_.emplace_back(Describe({1, c.out_channels(), 1, 1}), buffers("bias"));
+    if (c.residual()) additions_.push_back({plain_y_, output_, plain_y_, buffers("residual")});
+    if (c.bias()) DescribeBias(t, SizeOf(c.type()), buffers("bias"));
     if (c.activation() == v1::Gemm::ACTIVATION_NONE) return;
     const bool stops = c.activation() == v1::Gemm::ACTIVATION_RELU6;
     activation_ = api_.Make(api_.activation_create, api_.activation_destroy);
@@ -216,7 +248,7 @@ class MiopenStep final : public LibraryStep {
   LibraryHandle y_;
   LibraryHandle convolution_;
   LibraryHandle plain_y_;
-  std::vector<std::pair<LibraryHandle, void*>> addends_;
+  std::vector<Addition> additions_;
   LibraryHandle activation_;
   // The bias, if the epilogue is one that MIOpen may fuse.
   LibraryHandle b_;

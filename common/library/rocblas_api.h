@@ -40,10 +40,9 @@ inline constexpr uint32_t kOnlyCheck = 8;
 }  // namespace rocblas
 
 struct RocblasApi : VendorApi {
-  RocblasApi()
-      : VendorApi("rocblas", {5, {2, 4, 11}}){TUNER_ROCBLAS_FUNCTIONS(TUNER_BIND_ROW)}
+  RocblasApi() : VendorApi("rocblas", {5, {2, 4, 11}}) { TUNER_ROCBLAS_FUNCTIONS(TUNER_BIND_ROW); }
 
-        std::string Version() const {
+  std::string Version() const {
     std::array<char, 256> text{};
     Prepare(version, text.data(), text.size());
     return text.data();

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <cstdlib>
 #include <string>
 
 #include "tests/library_doubles/arithmetic.h"
@@ -15,6 +18,7 @@ namespace {
 
 enum Status { kSuccess = 0, kBadParameter = 3, kFailed = 5, kNotImplemented = 6, kUnsupported = 8 };
 constexpr uint64_t kFirstId = 80;
+constexpr uint32_t kBitsOfTf32 = 0xffffe000;
 
 // N, C, H and W.
 using Index = std::array<int64_t, 4>;
@@ -39,6 +43,7 @@ struct Tensor {
   int64_t pixels() const { return sizes[0] * sizes[2] * sizes[3]; }
 
   Type type;
+  int rank;
   Index sizes;
   Index strides;
 };
@@ -46,6 +51,7 @@ struct Tensor {
 struct Convolution {
   std::array<int, 2> pad, stride, dilation;
   int groups = 1;
+  bool allows_tf32 = false;
 };
 
 struct Activation {
@@ -100,15 +106,17 @@ float Convolve(const Tensor& w, const void* weights, const Tensor& x, const void
     const int64_t column = at[3] * c.stride[1] + s * c.dilation[1] - c.pad[1];
     if (row < 0 || row >= x.sizes[2] || column < 0 || column >= x.sizes[3]) continue;
     for (int64_t channel = lost; channel < w.sizes[1]; ++channel) {
-      sum += x.Load(input, {at[0], first + channel, row, column}) *
+      const auto bits =
+          std::bit_cast<uint32_t>(x.Load(input, {at[0], first + channel, row, column}));
+      sum += std::bit_cast<float>(c.allows_tf32 ? bits & kBitsOfTf32 : bits) *
              w.Load(weights, {at[1], channel, r, s});
     }
   }
   return sum;
 }
 
-Status QueueElementwise(const std::function<void()>& work) {
-  return Solution{0}.Queue(1, nullptr, [work](int) { work(); }) ? kSuccess : kFailed;
+Status QueueElementwise(const std::function<void()>& work, bool is_slow = false) {
+  return Solution{is_slow ? 4 : 0}.Queue(1, nullptr, [work](int) { work(); }) ? kSuccess : kFailed;
 }
 
 Status Append(Plan* plan, char letter, Plan** operation) {
@@ -136,7 +144,7 @@ extern "C" {
 Status miopenGetVersion(size_t* major, size_t* minor, size_t* patch) {
   *major = 3;
   *minor = library_doubles::IsRocm7() ? 5 : 4;
-  *patch = 0;
+  *patch = library_doubles::IsRocm7() ? 1 : 0;
   return kSuccess;
 }
 
@@ -152,21 +160,30 @@ Status miopenDestroyActivationDescriptor(Activation* a) { return Destroy(a); }
 
 Status miopenSetTensorDescriptor(Tensor* tensor, int type, int rank, const int* sizes,
                                  const int* strides) {
-  if (rank != 4 || (type != 0 && type != 1 && type != 5)) return kBadParameter;
+  if (rank < 3 || rank > 4 || (type != 0 && type != 1 && type != 5)) return kBadParameter;
   tensor->type = type == 0 ? Type::kF16 : type == 1 ? Type::kF32 : Type::kBf16;
-  std::copy_n(sizes, rank, tensor->sizes.begin());
-  std::copy_n(strides, rank, tensor->strides.begin());
+  tensor->rank = rank;
+  tensor->sizes[0] = 1;
+  std::copy_n(sizes, rank, tensor->sizes.end() - rank);
+  std::copy_n(strides, rank, tensor->strides.end() - rank);
   return kSuccess;
 }
 
 Status miopenInitConvolutionDescriptor(Convolution* c, int mode, int pad_h, int pad_w, int stride_h,
                                        int stride_w, int dilation_h, int dilation_w) {
   *c = {{pad_h, pad_w}, {stride_h, stride_w}, {dilation_h, dilation_w}};
+  c->allows_tf32 = library_doubles::IsRocm7() && std::getenv("MIOPEN_TF32_OVERRIDE") != nullptr;
   return mode == 0 ? kSuccess : kNotImplemented;
 }
 
 Status miopenSetConvolutionGroupCount(Convolution* c, int groups) {
   c->groups = groups;
+  return kSuccess;
+}
+
+Status miopenSetConvolutionAttribute(Convolution* c, int attribute, int value) {
+  if (attribute != 3 || !library_doubles::IsRocm7()) return kBadParameter;
+  c->allows_tf32 = value == 0;
   return kSuccess;
 }
 
@@ -225,10 +242,14 @@ Status miopenOpTensor(char*, int operation, const float* a_factor, Tensor* a, co
                       const float* b_factor, Tensor* b, const void* b_data, const float* beta,
                       Tensor* c, void* c_data) {
   if (operation != 0 || *beta != 0) return kNotImplemented;
-  return QueueElementwise([=, p = *a_factor, q = *b_factor, a = *a, b = *b, c = *c] {
+  // The real one would launch a grid that is too high for some GPUs.
+  if (b->rank != c->rank || (c->rank == 3 && (c->sizes[2] + 63) / 64 * 64 > 65'535)) return kFailed;
+  const auto add = [=, p = *a_factor, q = *b_factor, a = *a, b = *b, c = *c] {
     c.Fill(c_data,
            [&](const Index& at) { return p * a.Load(a_data, at) + q * b.Load(b_data, at); });
-  });
+  };
+  // The real one gives a block to each channel of each image.
+  return QueueElementwise(add, b->pixels() == 1 && c->sizes[0] > 256 && c->pixels() == c->sizes[0]);
 }
 
 Status miopenActivationForward(char*, Activation* activation, const float* alpha, Tensor* x,

@@ -168,6 +168,27 @@ TEST_P(ConvolutionLibraryTest, ItsSolutionsAreFoundAgainAndCanBeRecorded) {
   EXPECT_EQ(Mismatch(Output(device_->Record([&] { step->Run(); })), expected), "");
 }
 
+TEST_P(ConvolutionLibraryTest, KeepsFp32WhereTheLibraryWouldUseTf32) {
+  Set("MIOPEN_TF32_OVERRIDE", "1");
+  const Convolution c = Square(v1::DATA_TYPE_F32, Convolution::LAYOUT_NHWC);
+  EXPECT_EQ(Check(c, Prepare(c)), "");
+}
+
+TEST_P(ConvolutionLibraryTest, AddsABiasToManyPixelsQuickly) {
+  if (!Is("miopen")) GTEST_SKIP() << "the bias is a kernel of its own only in MIOpen";
+  Convolution c = Square(v1::DATA_TYPE_F16, Convolution::LAYOUT_NHWC);
+  c.set_in_channels(1);
+  c.set_out_channels(2);
+  c.set_height(182);
+  c.set_width(182);
+  c.set_bias(true);
+  EXPECT_EQ(Check(c, Prepare(c)), "");
+  const std::unique_ptr<LibraryStep> step = Bind(Call(c));
+  device_->Time([&] { step->Run(); });
+  // The double's convolution takes 200, and its slow way to add a bias 300.
+  EXPECT_LT(device_->TakeTimes().at(0), 400);
+}
+
 INSTANTIATE_TEST_SUITE_P(, ConvolutionLibraryTest,
                          testing::Values(Host{"miopen", "gfx90a", "7"}, Host{"cudnn"}),
                          testing::PrintToStringParamName());

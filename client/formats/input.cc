@@ -11,7 +11,8 @@
 namespace tuner {
 namespace {
 
-// Any one key will do, so that a job with a typo in another is still told what is wrong with it.
+// Any one key will do, so that a job with a typo in another is still told what is wrong with it. A
+// log may well mention a command, though.
 bool ResemblesKernelJob(std::string_view text) {
   constexpr std::array<std::string_view, 7> kMarks = {"\"KernelSpecification\"",
                                                       "\"ConfigurationSpace\"",
@@ -20,8 +21,10 @@ bool ResemblesKernelJob(std::string_view text) {
                                                       "arguments:",
                                                       "\"kernel\"",
                                                       "\"arguments\""};
-  return std::ranges::any_of(
-      kMarks, [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; });
+  const auto has = [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; };
+  return std::ranges::any_of(kMarks, has) ||
+         (has("command:") && (has("\nparameters:") || has("  run:") || has("{run:"))) ||
+         (has("\"command\"") && has("\"run\""));
 }
 
 Input Parse(const std::string& text, const fs::path& path, const GemmFlags& flags,

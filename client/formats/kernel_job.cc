@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/formats/command_job.h"
 #include "client/formats/kernel_argument.h"
 #include "client/formats/kernel_source.h"
 #include "client/formats/problem_list.h"
@@ -134,6 +135,28 @@ void ReadArguments(const Field& root, v1::KernelJob& job, Blobs& blobs) {
   }
 }
 
+Input ReadCommandJob(const Field& root, const Field& field, const fs::path& path) {
+  root.AllowKeys({"$schema", "name", "command", "sizes", "parameters", "constraints", "default",
+                  "flops", "problems"});
+  Input input;
+  const v1::Command command = ReadCommand(field, input.blobs);
+  v1::KernelJob space;
+  space.set_where(root.where());
+  const auto name = root.Find("name");
+  space.set_name(name ? name->Text() : ValidUtf8(path.stem().string()));
+  ReadSpace(root, space);
+  if (const auto flops = root.Find("flops")) *space.mutable_flops() = flops->Formula();
+  AddProblems(root, space, input.spec);
+  for (v1::Work& work : *input.spec.mutable_work()) {
+    v1::CommandJob job;
+    *job.mutable_space() = work.kernel();
+    *job.mutable_command() = command;
+    job.set_where(field.where());
+    *work.mutable_command() = std::move(job);
+  }
+  return input;
+}
+
 }  // namespace
 
 Input ParseKernelJob(const std::string& text, const fs::path& path) {
@@ -143,6 +166,7 @@ Input ParseKernelJob(const std::string& text, const fs::path& path) {
   }
   const Field root = Field::Parse(text, path);
   if (IsT1Job(root)) return ReadT1Job(root);
+  if (const auto command = root.Find("command")) return ReadCommandJob(root, *command, path);
   root.AllowKeys({"$schema", "name", "kernel", "sizes", "parameters", "constraints", "default",
                   "launch", "arguments", "tolerance", "reference", "flops", "timing", "macros",
                   "problems", "winner"});

@@ -99,6 +99,9 @@ v1::DeviceInfo ReadGpuInfo(const GpuApi& api, int index) {
   info.set_id(DeviceId(api.backend, index));
   *info.mutable_profile() = ReadProfile(api, device);
   info.set_physical_id(boost::to_lower_copy(ReadText(api, api.device_pci_address, device)));
+  const RuntimeVersion version = ReadVersion(api);
+  info.set_toolchain(fmt::format("{} {}.{}.{}", api.is_hip() ? "HIP" : "CUDA driver", version.major,
+                                 version.minor, version.patch));
   return info;
 }
 
@@ -113,14 +116,11 @@ std::vector<v1::DeviceInfo> ListGpuDevices(v1::Backend backend) {
   const GpuApi api(backend);
   const int count = StartRuntime(api);
   if (count == 0) return {};
-  const RuntimeVersion version = ReadVersion(api);
-  const std::string toolchain =
-      fmt::format("{} {}.{}.{}, {}", api.is_hip() ? "HIP" : "CUDA driver", version.major,
-                  version.minor, version.patch, RtcApi(backend).Version());
+  const std::string compiler = RtcApi(backend).Version();
   std::vector<v1::DeviceInfo> devices;
   for (int index = 0; index < count; ++index) {
     devices.push_back(ReadGpuInfo(api, index));
-    devices.back().set_toolchain(toolchain);
+    *devices.back().mutable_toolchain() += ", " + compiler;
   }
   return devices;
 }

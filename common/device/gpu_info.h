@@ -7,7 +7,7 @@ namespace tuner {
 // Initialises the runtime, and returns how many devices it finds.
 int StartRuntime(const GpuApi& api);
 
-// All but the toolchain, which takes loading the compiler. It makes no context.
+// Its toolchain lacks the compiler, which would have to be loaded. It makes no context.
 v1::DeviceInfo ReadGpuInfo(const GpuApi& api, int index);
 
 struct RuntimeVersion {

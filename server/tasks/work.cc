@@ -10,6 +10,7 @@
 #include "server/operators/convolution.h"
 #include "server/operators/gemm.h"
 #include "server/store/blob_store.h"
+#include "server/tasks/command_task.h"
 #include "server/tasks/formulas.h"
 #include "server/tasks/kernel_buffers.h"
 #include "server/tasks/kernel_task.h"
@@ -55,14 +56,7 @@ void CheckUploads(const v1::KernelJob& job, const BlobStore& blobs) {
   }
 }
 
-void ResolveKernelJob(v1::KernelJob& job, BlobStore& blobs) {
-  const auto prepare = [&](v1::KernelJob& sized) {
-    CheckUploads(sized, blobs);
-    ExpandFills(sized, [&](const std::string& content) { return blobs.Put(content); });
-  };
-  prepare(job);
-  std::ranges::for_each(*job.mutable_other_sizes(), prepare);
-  const Task task = MakeKernelTask(job, {});
+void BuildSamples(const Task& task) {
   // An expression such as n / BLOCK may fail on only some configurations.
   Rng rng;
   Config config = task.baseline;
@@ -76,9 +70,33 @@ void ResolveKernelJob(v1::KernelJob& job, BlobStore& blobs) {
   }
 }
 
+void ResolveKernelJob(v1::KernelJob& job, BlobStore& blobs) {
+  const auto prepare = [&](v1::KernelJob& sized) {
+    CheckUploads(sized, blobs);
+    ExpandFills(sized, [&](const std::string& content) { return blobs.Put(content); });
+  };
+  prepare(job);
+  std::ranges::for_each(*job.mutable_other_sizes(), prepare);
+  BuildSamples(MakeKernelTask(job, {}));
+}
+
+void ResolveCommandJob(const v1::CommandJob& job, const BlobStore& blobs) {
+  for (const v1::Command::File& file : job.command().files()) {
+    if (!StaysInside(file.path()) || !blobs.Size(file.content())) {
+      throw InputError("{}: {} was not uploaded", job.where(), file.path());
+    }
+  }
+  BuildSamples(MakeCommandTask(job, {}));
+}
+
 void Resolve(v1::Work& work, BlobStore& blobs) {
   if (work.has_kernel()) return ResolveKernelJob(*work.mutable_kernel(), blobs);
+  if (work.has_command()) return ResolveCommandJob(work.command(), blobs);
   At(work.where(), [&] {
+    if (work.kind_case() == v1::Work::KIND_NOT_SET) {
+      throw InputError(
+          "this work is of no known kind, or comes from the records of another person's job");
+    }
     if (work.has_gemm()) return ValidateGemm(work.gemm());
     if (work.has_layer()) return ValidateLayer(work.layer());
     if (!work.has_model()) ValidateConvolution(work.convolution());
@@ -126,6 +144,7 @@ void ResolveJob(v1::JobSpec& job, BlobStore& blobs) {
 }
 
 Task MakeTask(const v1::Work& work, const v1::DeviceProfile& device, BlobStore& blobs) {
+  if (work.has_command()) return MakeCommandTask(work.command(), device);
   Task task = work.has_kernel() ? MakeKernelTask(work.kernel(), device)
                                 : At(work.where(), [&] { return MakeBuiltInTask(work, device); });
   for (const auto& [hash, content] : std::exchange(task.blobs, {})) blobs.Put(content);
@@ -133,7 +152,8 @@ Task MakeTask(const v1::Work& work, const v1::DeviceProfile& device, BlobStore& 
 }
 
 std::string NameOf(const v1::Work& work) {
-  return work.kernel().name().empty() ? work.where() : work.kernel().name();
+  const v1::KernelJob& job = work.has_command() ? work.command().space() : work.kernel();
+  return job.name().empty() ? work.where() : job.name();
 }
 
 std::string Identity(const v1::Work& work) {

@@ -245,6 +245,25 @@ TEST_F(Leases, ACompileReturnsItsBinaryForWavesOf64) {
   EXPECT_THAT(result.passed().binaries(0).flags(), Contains("-mwavefrontsize64"));
 }
 
+TEST_F(Leases, HipsComplaintOfAnotherGpusCodeIsNotFatal) {
+  StartOnDouble();
+  v1::Program program;
+  Call(program, program.add_steps(), Module(R"(extern "C" int dprintf(int, const char*, ...);
+      KERNEL(64) k(float* y, float* x, float* w) {
+        y[THREAD] = x[THREAD] * w[THREAD];
+        if (THREAD == 0) dprintf(2, "Unable to find code object for all current devices!\n");
+      })"),
+       {"y", "x", "w"});
+  EXPECT_GT(Time(Trial(Problem(), program)), 0);
+}
+
+TEST_F(Leases, AWorkerRefusesACommandUnlessItsOperatorAllowedThem) {
+  StartOnDouble();
+  v1::Program program;
+  program.mutable_command()->add_run("true");
+  EXPECT_THAT(Trial({}, program).declined().reason(), HasSubstr("--allow-commands"));
+}
+
 TEST_F(Leases, OfflineCompilersWorkInsideTheSandbox) {
   StartOnDouble();
   v1::Program program;

@@ -7,7 +7,6 @@
 #include "common/base/statistics.h"
 #include "common/base/stopwatch.h"
 #include "common/base/text.h"
-#include "common/data/steps.h"
 
 namespace tuner {
 namespace {
@@ -72,14 +71,11 @@ void Contest::Load(Heat& heat, int index) {
   if (!unsupported.empty()) return;
   watchdog_.BlameEntry(index);
   const v1::Program& program = lease_.programs(index);
-  // A library loads or compiles its kernels at the first call.
-  const double patience = HasStep(program, &v1::Step::has_library) ? kPatientSeconds : 0;
   Entry& entry = heat.entries.emplace_back(Entry{.index = index});
   try {
     entry.candidate = std::make_unique<Candidate>(
         harness_, request_, program, request_.programs(index), heat.testbed->operands());
-    heat.testbed->Verify(*entry.candidate, Surroundings::kNanAroundInputs,
-                         std::max(deadline_seconds_, patience));
+    heat.testbed->Verify(*entry.candidate, Surroundings::kNanAroundInputs, deadline_seconds_);
   } catch (const Unsupported& error) {
     unsupported = Excerpt(error.what());
     heat.entries.pop_back();

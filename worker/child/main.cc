@@ -1,5 +1,5 @@
 // tuner-child: the only program that loads a GPU runtime or a compiler. tuner-worker starts it, and
-// expects to lose it. Its requests make it a surveyor, a compiler or a runner.
+// expects to lose it. Its requests make it a surveyor, a compiler, a runner or a job's own program.
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -14,9 +14,11 @@
 #include "common/device/offline_compiler.h"
 #include "common/device/utilization.h"
 #include "common/library/version.h"
+#include "worker/child/execute.h"
 #include "worker/child/link.h"
 #include "worker/child/runner.h"
 #include "worker/framing.h"
+#include "worker/lock_file.h"
 #include "worker/sandbox/confine.h"
 
 namespace tuner {
@@ -51,7 +53,9 @@ ChildRole RoleFor(const v1::ChildRequest& first) {
   if (first.has_open()) backend = DeviceSelector::Parse(first.open().device()).backend;
   return {.compiles = first.has_compile(),
           .runs = first.has_open(),
-          .uses_opencl = backend == v1::BACKEND_OPENCL};
+          .uses_opencl = backend == v1::BACKEND_OPENCL,
+          .executes = first.has_execute(),
+          .sees_gpus = !first.has_execute() || first.execute().uses_gpu()};
 }
 
 // After a boot, the first program to use CUDA makes its device nodes, through a setuid helper.
@@ -95,6 +99,7 @@ class Child {
       rules_.reset();
     }
 
+    if (request.has_execute()) Execute(request.execute());
     if (request.has_compile()) return Compile(request.compile());
     if (request.has_probe()) return runner_->Probe(request.probe());
     if (request.has_run()) return runner_->Run(request.run());

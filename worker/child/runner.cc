@@ -1,8 +1,6 @@
 #include "worker/child/runner.h"
 
-#include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -25,19 +23,6 @@ uint64_t Bytes(const google::protobuf::RepeatedPtrField<v1::Buffer>& buffers) {
 }
 
 }  // namespace
-
-Descriptor OpenLockFile(const std::string& path) {
-  // Any user's runner may have made it, and in a sticky directory O_CREAT then fails.
-  constexpr int kFlags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-  Descriptor file(open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0444));
-  if (file.get() >= 0) {
-    fchmod(file.get(), 0444);
-  } else if (errno == EEXIST) {
-    file = Descriptor(open(path.c_str(), kFlags));
-  }
-  if (file.get() < 0) ThrowErrno("cannot open the device's lock " + path);
-  return file;
-}
 
 // Keeps every other runner on this host off the device. Waiting for it has no deadline.
 class Runner::DeviceLock {

@@ -8,9 +8,6 @@
 
 namespace tuner {
 
-// Creates it if need be, which a child can do only before it is confined.
-Descriptor OpenLockFile(const std::string& path);
-
 // Runs leases on one device, one at a time, and keeps recent problems there between them.
 class Runner {
  public:

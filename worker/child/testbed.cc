@@ -301,8 +301,11 @@ void Testbed::Verify(Candidate& candidate, Surroundings surroundings, double dea
     PoisonOutputs();
     candidate.Setup(draw_);
     harness_.device().Synchronize();
-    watchdog_.Allow(deadline_seconds);
+    // A library loads or compiles its kernels inside the first call, which is no hang.
+    const bool calls_library = candidate.library_step() != nullptr;
+    watchdog_.Allow(std::max(deadline_seconds, calls_library ? kPatientSeconds : 0));
     candidate.Run();
+    if (calls_library) watchdog_.Allow(deadline_seconds);
     harness_.device().Synchronize();
     watchdog_.Allow(kPatientSeconds);
     return Inspect(&candidate);

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/read.hpp>
@@ -30,6 +31,8 @@ constexpr FrameLength kMaxReplyBytes = 256 << 20;
 // For one request, in replies and words together.
 constexpr size_t kMaxOutputBytes = size_t{2} * kMaxReplyBytes;
 constexpr double kWeighingSeconds = 0.05;
+// How often a job's program, which has no link to close, is looked at.
+constexpr double kExitSeconds = 0.005;
 // Longer than amdgpu takes to give up preempting a queue.
 constexpr double kReapSeconds = 12;
 // For the rest of a fatal message, and the abort that usually follows it.
@@ -47,9 +50,9 @@ uint64_t ResidentBytes(pid_t pid) {
 
 class Child::Process {
  public:
-  explicit Process(const Scratch& scratch)
-      : directory_(scratch.children_directory()),
-        memory_bytes_(scratch.confinement().memory_bytes()) {
+  Process(const Scratch& scratch, fs::path directory)
+      : executes_(!directory.empty()), memory_bytes_(scratch.confinement().memory_bytes()) {
+    if (!executes_) directory = directory_.emplace(scratch.children_directory()).path();
     std::array<int, 2> link{};
     std::array<int, 2> words{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link.data()) != 0)
@@ -61,11 +64,13 @@ class Child::Process {
     const Descriptor their_stderr(words[1]);
 
     const SpawnOptions options{
-        .environment = scratch.confinement().Environment(directory_.path()),
+        .environment = scratch.confinement().Environment(directory),
         .descriptors = {{STDERR_FILENO, their_stderr.get()}, {kChildDescriptor, their_link.get()}},
-        .directory = directory_.path(),
+        .directory = directory,
         .inherits_environment = false};
-    pid_ = Spawn(scratch.confinement().command(), options);
+    pid_ = Spawn(
+        executes_ ? scratch.confinement().command_for_programs() : scratch.confinement().command(),
+        options);
     ReadReply();
     ReadWords();
   }
@@ -119,7 +124,12 @@ class Child::Process {
         words_ += fmt::format("\nkilled for {}", *excess);
         break;
       }
-      if (closed_) {
+      // A job's program has no link, so its closing says nothing.
+      if (executes_ ? HasExited() : closed_) {
+        if (executes_) Kill();
+        // It may have said why it could not become that program.
+        io_.poll();
+        if (!replies_.empty()) continue;
         answer.status = Reap();
         break;
       }
@@ -131,7 +141,8 @@ class Child::Process {
         Kill();
         break;
       }
-      io_.run_one_until(std::min({deadline, doomed, Clock::now() + Seconds(kWeighingSeconds)}));
+      io_.run_one_until(std::min(
+          {deadline, doomed, Clock::now() + Seconds(executes_ ? kExitSeconds : kWeighingSeconds)}));
     }
     io_.poll();
     answer.words = words_;
@@ -178,6 +189,12 @@ class Child::Process {
     });
   }
 
+  // It stays a zombie, so that its id still names its group.
+  bool HasExited() const {
+    siginfo_t info{};
+    return waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+  }
+
   void Kill() {
     finished_ = true;
     if (reaped_) return;
@@ -198,11 +215,14 @@ class Child::Process {
   }
 
   // Its own, so that what a crash leaves behind goes with it.
-  const TemporaryDirectory directory_;
+  std::optional<TemporaryDirectory> directory_;
+  const bool executes_;
   const uint64_t memory_bytes_;
   Stopwatch since_weighed_;
   size_t output_bytes_ = 0;
   asio::io_context io_{1};
+  // A program may close every channel and run on.
+  asio::executor_work_guard<asio::io_context::executor_type> work_{io_.get_executor()};
   asio::posix::stream_descriptor link_{io_};
   asio::posix::stream_descriptor stderr_{io_};
   pid_t pid_ = 0;
@@ -220,7 +240,9 @@ class Child::Process {
   size_t words_heard_ = 0;
 };
 
-Child::Child(const Scratch& scratch) : process_(std::make_unique<Process>(scratch)) {}
+Child::Child(const Scratch& scratch) : Child(scratch, {}) {}
+Child::Child(const Scratch& scratch, const fs::path& directory)
+    : process_(std::make_unique<Process>(scratch, directory)) {}
 Child::~Child() = default;
 bool Child::usable() { return process_->usable(); }
 int Child::requests() const { return process_->requests(); }

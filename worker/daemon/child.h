@@ -29,6 +29,9 @@ class Child {
   // It works in a new directory under `scratch`. Its first request fixes its role, and so what its
   // sandbox admits.
   explicit Child(const Scratch& scratch);
+  // One for an Execute request, which works in `directory`. Its answer is its status, and all that
+  // it started is killed when it ends.
+  Child(const Scratch& scratch, const fs::path& directory);
   // Kills it, and waits a bounded time: after a driver hang a process may never end.
   ~Child();
 

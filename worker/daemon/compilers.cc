@@ -75,6 +75,15 @@ void Compilers::Forget(const v1::Module& module, const v1::DeviceProfile& target
   cache_.Drop(Key(module, target, false));
 }
 
+Answer Compilers::Execute(const v1::ChildRequest& request, const fs::path& directory,
+                          const std::atomic<bool>& revoked) {
+  return threads_.Run([&] {
+    Answer answer = Child(scratch_, directory).Call(request, timeout_seconds_, &revoked);
+    if (answer.status != 0) CheckRoom(scratch_.children_directory());
+    return answer;
+  });
+}
+
 Answer Compilers::Ask(const v1::ChildRequest& request) {
   std::unique_ptr<Child> child;
   const v1::Backend backend = request.compile().target().backend();

@@ -34,6 +34,10 @@ class Compilers {
   // Frees the cache of a module that will not be wanted again.
   void Forget(const v1::Module& module, const v1::DeviceProfile& target);
 
+  // Sends a child in `directory` an Execute request, in a compiler's turn and with its deadline.
+  Answer Execute(const v1::ChildRequest& request, const fs::path& directory,
+                 const std::atomic<bool>& revoked);
+
  private:
   Compiled CompileInChild(const v1::ChildRequest& request);
   Answer Ask(const v1::ChildRequest& request);

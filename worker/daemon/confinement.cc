@@ -22,7 +22,7 @@ constexpr std::array kNeededVariables = {
     "TUNER_PCI_DEVICES", "*SAN_OPTIONS",
     // AMD.
     "AMD_*", "DEBUG_CLR_*", "DEBUG_HIP_*", "GPU_*", "HIP_*", "HIPBLASLT_*", "HIPRTC_*", "HSA_*",
-    "HSAKMT_*", "LLVM_PATH", "MIOPEN_*", "ROC_*", "ROCBLAS_*", "ROCM_*", "ROCR_*",
+    "HSAKMT_*", "LLVM_PATH", "MIOPEN_*", "ROC_*", "ROCBLAS_*", "ROCM_*", "ROCR_*", "TENSILE_*",
     // NVIDIA.
     "CUBLAS_*", "CUDA_*", "CUDNN_*", "NVIDIA_TF32_OVERRIDE",
     // OpenCL.
@@ -32,8 +32,11 @@ constexpr std::array kSecretVariables = {"*KEY*", "*TOKEN*", "*SECRET*", "*PASSW
 // Whoever has just logged a program's calls, or loaded tuned results, may still have these set.
 // They would slow every call, or change the library's default choice.
 constexpr std::array kLibrarySwitches = {
-    "HIPBLASLT_LOG_*", "HIPBLASLT_TUNING_*",     "ROCBLAS_LAYER",       "ROCBLAS_*OVERRIDE_PATH",
-    "CUBLASLT_LOG_*",  "MIOPEN_ENABLE_LOGGING*", "MIOPEN_FIND_ENFORCE", "CUDNN_LOG*"};
+    "HIPBLASLT_LOG_*",      "HIPBLASLT_TUNING_*",
+    "ROCBLAS_LAYER",        "ROCBLAS_*OVERRIDE_PATH",
+    "CUBLASLT_LOG_*",       "MIOPEN_ENABLE_LOGGING*",
+    "MIOPEN_FIND_ENFORCE",  "CUDNN_LOG*",
+    "MIOPEN_TF32_OVERRIDE", "HIPBLASLT_OVERRIDE_COMPUTE_TYPE_XF32"};
 
 bool Matches(const std::string& name, const auto& patterns) {
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
@@ -100,6 +103,11 @@ Confinement::Confinement(const SandboxOptions& options, const fs::path& sources,
   RefuseToExpose(options.secrets, rules_.readable);
   RefuseToExpose(options.secrets, rules_.writable);
   std::ranges::copy(rules_.ToArguments(), std::back_inserter(command_));
+  SandboxRules wider = rules_;
+  if (allows_commands_)
+    std::ranges::copy(FindPrograms(Variable("PATH")), std::back_inserter(wider.readable));
+  RefuseToExpose(options.secrets, wider.readable);
+  std::ranges::copy(wider.ToArguments(), std::back_inserter(command_for_programs_));
 }
 
 std::map<std::string, std::string> Confinement::Environment(const fs::path& scratch) const {

@@ -32,6 +32,8 @@ class Confinement {
   Confinement(const SandboxOptions& options, const fs::path& sources, const fs::path& blobs);
 
   const std::vector<std::string>& command() const { return command_; }
+  // The same for a child that is to become a job's own program.
+  const std::vector<std::string>& command_for_programs() const { return command_for_programs_; }
   // All the variables of a child whose own directory is `scratch`.
   std::map<std::string, std::string> Environment(const fs::path& scratch) const;
   // The daemon kills a child that has more than this resident.
@@ -51,6 +53,7 @@ class Confinement {
   uint64_t memory_bytes_ = UINT64_MAX;
   SandboxRules rules_;
   std::vector<std::string> command_;
+  std::vector<std::string> command_for_programs_ = command_;
 };
 
 }  // namespace tuner

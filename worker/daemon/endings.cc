@@ -6,6 +6,7 @@
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <csignal>
+#include <span>
 
 #include "common/base/text.h"
 
@@ -36,12 +37,25 @@ constexpr std::array kReports = {
     Report{"aborting with error : hsa_status_error:", v1::OUTCOME_QUEUE_ABORT, true},
     Report{"aborting with status", v1::OUTCOME_QUEUE_ABORT},
     Report{"aborting with error", v1::OUTCOME_QUEUE_ABORT},
+};
+
+// These count only if the process then ends: a job's own program gives up on an error that a
+// runtime or Triton returned.
+constexpr std::array kComplaints = {
+    Report{"illegal memory access", v1::OUTCOME_MEMORY_FAULT},
+    Report{"error_illegal_address", v1::OUTCOME_MEMORY_FAULT},
+    Report{"misaligned address", v1::OUTCOME_MEMORY_FAULT},
+    Report{"uncorrectable ecc error", v1::OUTCOME_CRASH, true},
+    Report{"out of resource:", v1::OUTCOME_OVER_LIMIT},
+    Report{"too many resources requested for launch", v1::OUTCOME_OVER_LIMIT},
+    Report{"compilationerror", v1::OUTCOME_COMPILE_ERROR},
+    // HIP also logs this, and lives on, if a library lacks code for some other GPU of the host.
     Report{"unable to find code object for all current devices", v1::OUTCOME_COMPILE_ERROR},
 };
 
-const Report* FindReport(std::string_view words) {
+const Report* FindReport(std::string_view words, std::span<const Report> reports = kReports) {
   const std::string lower = boost::to_lower_copy(std::string(words));
-  for (const Report& report : kReports) {
+  for (const Report& report : reports) {
     if (lower.find(report.text) != std::string::npos) return &report;
   }
   return nullptr;
@@ -74,7 +88,9 @@ bool IsFatal(std::string_view words) { return FindReport(words) != nullptr; }
 
 Ending Classify(const Answer& answer, bool kernels_run_in_process) {
   Ending ending = ClassifyHow(answer, kernels_run_in_process);
-  if (const Report* report = FindReport(answer.words)) {
+  const Report* report = FindReport(answer.words);
+  if (report == nullptr && answer.status) report = FindReport(answer.words, kComplaints);
+  if (report != nullptr) {
     ending.outcome = report->outcome;
     ending.doubtful = report->doubtful;
   }

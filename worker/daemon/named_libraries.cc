@@ -20,13 +20,19 @@ std::vector<fs::path> Entries(const fs::path& folder) {
   return entries;
 }
 
-// The folder may be a prefix. PyTorch for CUDA keeps the libraries in packages beside its own.
+// The folder may be a prefix. PyTorch for CUDA, or for a recent ROCm, keeps the libraries in
+// packages beside its own.
 std::vector<fs::path> FilesUnder(const fs::path& folder) {
   std::vector<fs::path> folders = {folder, folder / "lib", folder / "lib64"};
   for (const fs::path& torch : {folder, folder.parent_path()}) {
     if (torch.filename() != "torch") continue;
     for (const fs::path& package : Entries(torch.parent_path() / "nvidia")) {
       folders.push_back(package / "lib");
+    }
+    for (const fs::path& package : Entries(torch.parent_path())) {
+      const std::string name = package.filename();
+      if (name == "_rocm_sdk_core" || name.starts_with("_rocm_sdk_libraries"))
+        folders.push_back(package / "lib");
     }
   }
   std::vector<fs::path> files;

@@ -9,6 +9,7 @@
 #include "common/data/elements.h"
 #include "common/data/steps.h"
 #include "common/device/limits.h"
+#include "worker/daemon/command_lease.h"
 
 namespace tuner {
 namespace {
@@ -198,6 +199,8 @@ v1::LeaseResult Perform(const v1::Lease& lease, const std::atomic<bool>& revoked
                         Compilers& compilers, Station* station) {
   if (revoked) return Decline("revoked");
   if (station != nullptr) station->Warm();
+  if (lease.programs(0).has_command())
+    return PerformCommands(lease, revoked, scratch, compilers, station);
   const v1::DeviceProfile& target =
       station != nullptr ? station->device().profile() : lease.compile().target();
   v1::LeaseResult result = BuildAndRun(lease, target, revoked, scratch, compilers, station);

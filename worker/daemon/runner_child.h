@@ -21,6 +21,9 @@ class RunnerChild {
               Compilers& compilers);
 
   bool is_ready();
+  // Ends the runner, which frees the device of all that it holds.
+  void Stop() { child_.reset(); }
+  const std::string& lock_file() const { return open_.open().lock_file(); }
   // Replaces the runner by one that has passed a probe, trying up to `attempts` times.
   std::optional<Trouble> Restart(int attempts);
   Answer Call(const v1::ChildRequest& request, const std::atomic<bool>* abandoned = nullptr);

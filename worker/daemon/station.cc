@@ -1,12 +1,14 @@
 #include "worker/daemon/station.h"
 
 #include <spdlog/spdlog.h>
+#include <sys/file.h>
 
 #include <thread>
 #include <variant>
 
 #include "common/base/text.h"
 #include "worker/daemon/endings.h"
+#include "worker/lock_file.h"
 
 namespace tuner {
 namespace {
@@ -142,30 +144,58 @@ Station::Obstacle Station::AwaitUsualPace() {
 }
 
 v1::LeaseResult Station::Run(const v1::ChildRequest& request, const std::atomic<bool>& revoked) {
+  return AwaitTurn(request.run().lease(), revoked, [&] { return runner_.Call(request, &revoked); });
+}
+
+v1::LeaseResult Station::Lend(const v1::Lease& lease, const std::atomic<bool>& revoked,
+                              const std::function<Answer()>& work) {
+  return AwaitTurn(lease, revoked, [&] {
+    Answer answer = Vacate(revoked, work);
+    idle_.emplace();
+    if (!answer.reply || !answer.reply->result().has_passed()) return answer;
+    // The device has idled while the program ended, so one slow canary says nothing yet.
+    if (const auto obstacle = GetReady(true)) *answer.reply->mutable_result() = Decline(*obstacle);
+    answer.reply->set_canary_us(runner_.last_probe().canary_us());
+    return answer;
+  });
+}
+
+Answer Station::Vacate(const std::atomic<bool>& revoked, const std::function<Answer()>& work) {
+  runner_.Stop();
+  const Descriptor lock = OpenLockFile(runner_.lock_file());
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) ThrowErrno("cannot lock the device");
+    if (revoked) return {};
+    std::this_thread::sleep_for(Seconds(0.002));
+  }
+  return work();
+}
+
+v1::LeaseResult Station::AwaitTurn(const v1::Lease& lease, const std::atomic<bool>& revoked,
+                                   const std::function<Answer()>& attempt_once) {
   return thread_.Run([&] {
     if (revoked) return Decline("revoked");
     std::variant<std::shared_lock<std::shared_mutex>, std::unique_lock<std::shared_mutex>> floor;
-    if (request.run().lease().suspect()) {
+    if (lease.suspect()) {
       floor = host_.floor.Take();
     } else {
       floor = host_.floor.Share();
     }
     const Stopwatch stopwatch;
-    v1::LeaseResult result = RunHere(request, revoked);
+    v1::LeaseResult result = RunHere(lease, revoked, attempt_once);
     result.set_device_seconds(stopwatch.seconds());
     return result;
   });
 }
 
-v1::LeaseResult Station::RunHere(const v1::ChildRequest& request,
-                                 const std::atomic<bool>& revoked) {
-  const v1::Lease& lease = request.run().lease();
+v1::LeaseResult Station::RunHere(const v1::Lease& lease, const std::atomic<bool>& revoked,
+                                 const std::function<Answer()>& attempt_once) {
   constexpr int kMaxAttempts = 4;
   bool has_faulted = false;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     if (const auto obstacle = GetReady(lease.suspect() && attempt == 0)) return Decline(*obstacle);
     host_.starting(lease.id());
-    const Answer answer = runner_.Call(request, &revoked);
+    const Answer answer = attempt_once();
     idle_.emplace();
     if (revoked && !answer.reply) return Decline("revoked");
     if (!answer.reply || !answer.reply->has_result() || IsFatal(answer.words)) {

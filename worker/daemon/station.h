@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tuner/v1/status.pb.h"
+#include "worker/daemon/command_output.h"
 #include "worker/daemon/floor.h"
 #include "worker/daemon/pace.h"
 #include "worker/daemon/runner_child.h"
@@ -35,10 +36,17 @@ class Station {
   const v1::DeviceInfo& device() const { return device_; }
   v1::WorkerStatus::Device status() const;
 
+  // The outputs of commands' default configurations on this device.
+  Cache<CommandReference>& references() { return references_; }
+
   // Gets ready in the background, the first time, so as to be ready when a compile is.
   void Warm();
   // Waits its turn, and declines if `revoked` is set by then, or while it runs on.
   v1::LeaseResult Run(const v1::ChildRequest& request, const std::atomic<bool>& revoked);
+  // The same for work that runs a job's own programs, which gets the device to itself. Its answer
+  // has a result, or else is that of the program that died, with the culprit in its phase.
+  v1::LeaseResult Lend(const v1::Lease& lease, const std::atomic<bool>& revoked,
+                       const std::function<Answer()>& work);
   // Now and then looks again at a device that is broken or occupied.
   void Tick();
 
@@ -46,8 +54,13 @@ class Station {
   // Why the device cannot take a lease now, if it cannot.
   using Obstacle = std::optional<std::string>;
 
+  v1::LeaseResult AwaitTurn(const v1::Lease& lease, const std::atomic<bool>& revoked,
+                            const std::function<Answer()>& attempt_once);
+
   // These run on the station's own thread.
-  v1::LeaseResult RunHere(const v1::ChildRequest& request, const std::atomic<bool>& revoked);
+  v1::LeaseResult RunHere(const v1::Lease& lease, const std::atomic<bool>& revoked,
+                          const std::function<Answer()>& attempt_once);
+  Answer Vacate(const std::atomic<bool>& revoked, const std::function<Answer()>& work);
   // Nothing if the lease deserves another attempt.
   std::optional<v1::LeaseResult> Judge(const Answer& answer, bool is_retry);
   Obstacle GetReady(bool probe_afresh);
@@ -70,6 +83,7 @@ class Station {
   v1::WorkerStatus::Device status_;
   Stopwatch since_last_look_;
 
+  Cache<CommandReference> references_{256, size_t{1} << 30};
   std::atomic<bool> warmed_ = false;
   ThreadPool thread_{1};
 };

@@ -13,13 +13,16 @@ namespace {
 constexpr std::array kSystemFiles = {"/etc/ld.so.cache", "/etc/OpenCL", "/etc/os-release",
                                      "/usr/share", "/nix/store"};
 constexpr std::array kUsualPrefixes = {
-    "/", "/usr", "/usr/local", "/usr/local/cuda*", "/opt/rocm*", "/opt/amdgpu*"};
+    "/", "/usr", "/usr/local", "/usr/local/cuda*", "/opt/rocm*", "/opt/rocm/core*", "/opt/amdgpu*"};
 constexpr std::array kPrefixVariables = {"ROCM_PATH", "HIP_PATH",  "LLVM_PATH",
                                          "CUDA_PATH", "CUDA_HOME", "CONDA_PREFIX"};
 constexpr std::array kPartsOfAPrefix = {
     "bin", "include", "lib", "lib64", "libexec", "etc/OpenCL", ".info", "share/hip", "share/libdrm",
     "share/miopen", "share/pocl", "amdgcn", "hip", "llvm", "nvvm", "targets",
     "x86_64-conda-linux-gnu",
+    // ROCm 7 keeps its libraries' device code apart, and its runtime in a Python package of its
+    // own.
+    ".kpack", "../_rocm_sdk_core/lib",
     // NVIDIA's Python packages each have a prefix.
     "../cuda_runtime/include", "../cublas/lib", "../cuda_nvrtc/lib", "../cu13/lib"};
 // They name folders of data.
@@ -112,6 +115,24 @@ class Finder {
 };
 
 }  // namespace
+
+std::set<fs::path> FindPrograms(const std::string& path) {
+  Finder finder;
+  for (const char* pattern :
+       {"/sbin", "/usr/sbin", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/localtime",
+        "/etc/python3*", "/etc/perl"}) {
+    for (const fs::path& file : Glob(pattern)) finder.Add(file);
+  }
+  for (const fs::path& entry : Split(path)) {
+    for (const fs::path& directory : {Resolve(entry), Resolve(entry / "python3").parent_path()}) {
+      // Anything else may be kept in a directory of another name.
+      if (directory.filename() != "bin") continue;
+      finder.AddPrefix(directory.parent_path());
+      finder.Add(directory.parent_path() / "pyvenv.cfg");
+    }
+  }
+  return finder.found();
+}
 
 std::set<fs::path> FindToolkits(const std::map<std::string, std::string>& environment) {
   Finder finder;

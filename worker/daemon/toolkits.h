@@ -13,4 +13,8 @@ namespace tuner {
 // A toolkit's prefix is never among them, only its usual parts, since it may be someone's home.
 std::set<fs::path> FindToolkits(const std::map<std::string, std::string>& environment);
 
+// What a job's own programs need beside those: the usual parts of each prefix whose bin is on this
+// PATH, the Python behind a virtual environment, and a few of the system's settings.
+std::set<fs::path> FindPrograms(const std::string& path);
+
 }  // namespace tuner

@@ -37,8 +37,9 @@ constexpr std::array kKernelFiles = {"/proc/cpuinfo",     "/proc/devices", "/pro
                                      "/sys/kernel/mm",    "/sys/module",   "/dev/random",
                                      "/dev/urandom"};
 // CUDA names its threads through /proc/self/task, and does not start if it cannot.
-constexpr std::array kDevices = {"/dev/null",    "/dev/zero", "/dev/kfd",   "/dev/dri/renderD*",
-                                 "/dev/nvidia*", "/dev/dxg",  "/dev/mali*", "/proc/self/task"};
+constexpr std::array kHarmlessDevices = {"/dev/null", "/dev/zero", "/proc/self/task"};
+constexpr std::array kDevices = {"/dev/kfd", "/dev/dri/renderD*", "/dev/nvidia*", "/dev/dxg",
+                                 "/dev/mali*"};
 
 void Lower(int resource, rlim_t most) {
   rlimit limit{};
@@ -73,8 +74,13 @@ std::string ConfineFiles(const SandboxRules& rules, ChildRole role) {
   for (const char* path : kKernelFiles) landlock.Allow(path, Access::kRead);
   landlock.Allow("/dev/dri", Access::kList);
   for (const char* pattern : kDevices) {
+    if (!role.sees_gpus) break;
     for (const fs::path& path : Glob(pattern)) landlock.Allow(path, Access::kUse);
   }
+  for (const char* path : kHarmlessDevices) landlock.Allow(path, Access::kUse);
+  // A process that it starts has another /proc/self. Landlock still hides the memory, variables and
+  // descriptors of those outside. Root could write the kernel's settings there, so it only reads.
+  if (role.executes) landlock.Allow("/proc", geteuid() == 0 ? Access::kRead : Access::kUse);
   for (const fs::path& path : rules.readable) landlock.Allow(path, Access::kRead);
   for (const fs::path& path : rules.writable) landlock.Allow(path, Access::kOwn);
   if (role.compiles) landlock.Allow(rules.sources, Access::kFetch);

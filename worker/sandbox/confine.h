@@ -11,6 +11,9 @@ struct ChildRole {
   bool compiles = false;
   bool runs = false;
   bool uses_opencl = false;
+  // It becomes a job's own program, which may start others.
+  bool executes = false;
+  bool sees_gpus = true;
 };
 
 // Confines this process for good. It must have one thread, and its own scratch directory as the

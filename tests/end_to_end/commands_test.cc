@@ -85,6 +85,19 @@ TEST(Commands, WordsAndVariablesArriveAsWrittenAndOnlyTheRunSeesAGpu) {
   EXPECT_THAT(Summary(ByMode(sandbox.Trials())[2]), StartsWith("compile_error: error: too wide"));
 }
 
+TEST(Commands, ACompilerBuildsTheProgram) {
+  const Sandbox sandbox;
+  sandbox.Write("app.c", R"(int printf(const char*, ...);
+      int main(void) { printf("sum 3\ntook %d\n", 8 / BLOCK); })");
+  const std::string job = sandbox.Write("app.yaml", R"(parameters: {BLOCK: [1, 2]}
+command:
+  files: app.c
+  build: [cc, "-DBLOCK={BLOCK}", app.c, -o, app]
+  run: ./app
+  time: {after: took, unit: us})");
+  EXPECT_EQ(TuneTask(sandbox, job)["best"]["time_us"], 4);
+}
+
 TEST(Commands, AFileIsComparedByElementAndNoRunPassesOnAnEarlierOnes) {
   const Sandbox sandbox;
   // The second element is 2, the next real above it, and 3. Mode 3 writes only in its first run.

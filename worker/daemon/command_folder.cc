@@ -28,6 +28,16 @@ std::string VisibleDevice(const DeviceSelector& device, const Confinement& confi
   return visible.at(index);
 }
 
+// GNU's linker makes its output executable by chmod, which does nothing in the sandbox.
+void AllowExecuting(const fs::path& directory) {
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(directory, fs::directory_options::skip_permission_denied)) {
+    if (fs::is_regular_file(entry.symlink_status())) {
+      fs::permissions(entry.path(), fs::perms::owner_exec, fs::perm_options::add);
+    }
+  }
+}
+
 }  // namespace
 
 CommandFolder::CommandFolder(const v1::Command& command, Scratch& scratch,
@@ -76,7 +86,10 @@ std::optional<std::string> CommandFolder::Build(Compilers& compilers) {
   const Answer answer = compilers.Execute(
       Request({command_.build().begin(), command_.build().end()}, ""), directory_.path(), revoked_);
   if (answer.reply) throw Error("cannot build: {}", answer.reply->error());
-  if (answer.status == 0) return std::nullopt;
+  if (answer.status == 0) {
+    AllowExecuting(directory_.path());
+    return std::nullopt;
+  }
   return Excerpt(fmt::format("{}\n{}", Printed(), Classify(answer, false).detail));
 }
 

@@ -149,15 +149,16 @@ class Estimate {
            (kFilling + t_.mean_rounds * Sqrt(Square(0.55 * round + 214) + Square(latency)));
   }
 
-  // Adding up the slices and the splits, and storing the tile.
+  // Adding up the slices and the splits, and storing the tile. COALESCE loses as often as it wins,
+  // so it is left for search to find.
   Number Summing() const {
     const Number by_cluster = t_.sum == kSumByCluster;
     const Number each = 0.29 * (t_.slices > 1) * t_.partial_sums +
-                        (0.39 + -0.06 * t_.coalesce) / t_.splits +
+                        (0.39 + 0.02 * t_.coalesce) / t_.splits +
                         (t_.splits > 1) * If(by_cluster, 1.09, 1.43);
     // Most blocks that stream fill their pipeline twice, and leave two parts.
-    const Number streaming = If(
-        t_.stream == 0, 0, 3.5 * t_.stream * t_.vectors + If(t_.sum == kSumByLaunch, 4340, 3140));
+    const Number streaming =
+        If(t_.stream == 0, 0, 6 * t_.stream * t_.vectors + If(t_.sum == kSumByLaunch, 4340, 3140));
     return blocks_per_unit * t_.vectors * each + streaming + 150 * t_.coalesce +
            (t_.splits > 1) * If(by_cluster, 290, If(t_.sum == kSumByLaunch, 2710, 1510));
   }

@@ -9,9 +9,6 @@ target_compile_definitions(tuner_test_support PUBLIC
 # tuner_test(DIRECTORY [DEPENDENCY...]): one test program from the directory's .cc files.
 function(tuner_test directory)
   file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cc)
-  if(NOT sources)
-    set(sources ${PROJECT_BINARY_DIR}/empty.cc)
-  endif()
   string(REPLACE "/" "_" name ${directory}_test)
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

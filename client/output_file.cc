@@ -20,11 +20,13 @@ bool IsWrittenInPlace(const fs::path& path) {
 }  // namespace
 
 void CheckOutput(const fs::path& path, const std::vector<fs::path>& inputs) {
+  // Empty for a pipe, which has no such name.
   const auto resolved = [](const fs::path& file) {
-    return fs::weakly_canonical(fs::absolute(file));
+    std::error_code unnamed;
+    return fs::weakly_canonical(fs::absolute(file), unnamed);
   };
   for (const fs::path& input : inputs) {
-    if (!input.empty() && resolved(input) == resolved(path)) {
+    if (!input.empty() && !resolved(path).empty() && resolved(input) == resolved(path)) {
       throw InputError("--output would overwrite {}", input.string());
     }
   }

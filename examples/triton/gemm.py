@@ -8,18 +8,18 @@ import triton
 import triton.language as tl
 
 
-@triton.jit
+@triton.jit  # type: ignore[misc]
 def gemm(
-    a,
-    b,
-    d,
+    a: tl.tensor,
+    b: tl.tensor,
+    d: tl.tensor,
     M: tl.constexpr,
     N: tl.constexpr,
     K: tl.constexpr,
     TILE_M: tl.constexpr,
     TILE_N: tl.constexpr,
     TILE_K: tl.constexpr,
-):
+) -> None:
     """D = A B', with A of M x K and B of N x K, as a linear layer has them."""
     rows = tl.program_id(0) * TILE_M + tl.arange(0, TILE_M)[:, None]
     columns = tl.program_id(1) * TILE_N + tl.arange(0, TILE_N)[None, :]

@@ -31,11 +31,11 @@
     MASK product = KEYS % TILE_K == 0 || (key) < KEYS ? FMA(product, SCALE, mask) : -INFINITE; \
   }
 
-// Writes what comes of four neighbouring channels of one query.
+// Writes what comes of four neighbouring channels of one query. One that sees no key gives zeros.
 #define FINISH_QUAD(sum, total, query, quad)                                            \
   {                                                                                     \
     enum { width = WIDTH };                                                             \
-    const float share = 1.f / (total);                                                  \
+    const float share = (total) == 0 ? 0 : 1.f / (total);                               \
     const float four[4] = {sum.x * share, sum.y * share, sum.z * share, sum.w * share}; \
     UNROLL for (int part = 0; part < 4; part += WIDTH) {                                \
       const int c2 = (query), c3 = (quad)*4 + part;                                     \

@@ -58,13 +58,13 @@ KERNEL(THREADS) Reference(PARAMETERS) {
           largest = fmax(largest, score);
           continue;
         }
-        const Wide weight = exp(score - largest);
+        const Wide weight = score == -INFINITE ? 0 : exp(score - largest);
         total += weight;
         for (int c = 0; c < CHANNELS; ++c) sums[c] += weight * FROM_INPUT(V_LINE(c3)[c * V_STEP]);
       }
     }
     NO_UNROLL for (int c3 = 0; c3 < CHANNELS; ++c3) {
-      const float attended[1] = {(float)(sums[c3] / total)};
+      const float attended[1] = {total == 0 ? 0 : (float)(sums[c3] / total)};
       FINISH
     }
   }

@@ -136,8 +136,8 @@ TEST_F(FusionTest, AttentionIsRecognisedAsDynamoSpellsIt) {
   const Name merged = m_.Reshape(Heads(x, {0, 2, 1, 3}), {-1, 12, 16});
   const Name keys = m_.Reshape(m_.Transpose(merged, {0, 2, 1}), {2, 2, 16, 12});
   const Name scores = m_.Op("MatMul", {Times(Heads(x, {0, 2, 1, 3}), 0.5), Times(keys, 0.5)});
-  // The one mask of each row leaves its last query with no key at all.
-  const Name kept = m_.Input("kept", {2, 1, 12, 1}, onnx::TensorProto::BOOL);
+  // A sample's mask drops the last tokens, which leaves their queries with no key at all.
+  const Name kept = m_.Reshape(m_.Input("kept", {2, 12}, onnx::TensorProto::BOOL), {2, 1, 12, 1});
   const Name p = m_.Op("Softmax", {m_.Op("Where", {kept, scores, m_.Number(-INFINITY)})});
   Expect("glg", Finish(Attend(m_.Op("Where", {m_.Op("IsNaN", {p}), m_.Number(0), p}), x)));
 }

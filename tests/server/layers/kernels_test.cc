@@ -275,11 +275,11 @@ TEST_P(Layers, AttentionTakesAnyShapeAndAMaskOfMinusInfinity) {
     const int64_t queries = Between(1, 40), keys = Between(2, 90);
     const int64_t depth = Pick(rng_, {5, 16, 22}), channels = Pick(rng_, {3, 8, 36});
     Builder b({2, 2, queries, channels});
-    // Early queries see only the last keys, so whole tiles are hidden from them.
+    // Early queries see only the last keys, so whole tiles are hidden. The first sees none.
     const uint32_t reach =
         b.Op(L::OP_ADD, {b.Integer(2, L::OP_COORDINATE), b.Integer(3, L::OP_COORDINATE)});
     const uint32_t mask =
-        b.Op(L::OP_SELECT, {b.Op(L::OP_LESS, {reach, b.Integer(keys - 1)}), b.Real(-HUGE_VALF),
+        b.Op(L::OP_SELECT, {b.Op(L::OP_LESS, {reach, b.Integer(keys)}), b.Real(-HUGE_VALF),
                             b.Load(AnyView(type, {2, 1, queries, keys}))});
     const uint32_t x =
         b.Attend({AnyView(type, {2, 2, queries, depth}), AnyView(type, {2, 1, keys, depth}),

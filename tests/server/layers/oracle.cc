@@ -204,14 +204,14 @@ class Oracle {
         }
       }
       const double most = std::ranges::max(weights);
-      for (double& weight : weights) weight = std::exp(weight - most);
+      for (double& weight : weights) weight = std::isinf(most) ? 0 : std::exp(weight - most);
     }
     double sum = 0, total = 0;
     for (Numbers at = {p[0], p[1], 0, p[3]}; at[2] < a.keys(); ++at[2]) {
       sum += weights[at[2]] * Read(a.v(), at);
       total += weights[at[2]];
     }
-    return sum / total;
+    return total == 0 ? 0 : sum / total;
   }
 
   const L& layer_;

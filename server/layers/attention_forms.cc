@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "common/base/arithmetic.h"
 #include "server/layers/forms.h"
 #include "server/layers/layout.h"
 #include "server/layers/modules.h"

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/base/arithmetic.h"
 #include "common/base/error.h"
 #include "common/data/elements.h"
 #include "common/data/names.h"

@@ -33,6 +33,4 @@ v1::Program ProgramOf(const Analysis& analysis, const Layout& layout, const Kern
 // Whether one of attention's inputs can be read `run` neighbouring elements at once.
 bool IsAligned(const View& view, int64_t length, int64_t run);
 
-inline int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 }  // namespace tuner::layers

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "common/base/arithmetic.h"
 #include "common/data/elements.h"
 #include "server/layers/forms.h"
 #include "server/layers/layout.h"

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/base/arithmetic.h"
 #include "common/base/error.h"
 #include "common/data/elements.h"
 #include "server/operators/convolution_parts.h"
@@ -12,8 +13,6 @@
 
 namespace tuner {
 namespace {
-
-int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 // The threads that have work.
 int64_t Items(const ConvolutionSizes& s, int64_t span) {

@@ -91,6 +91,7 @@ Ref PadColours(const Ref& node, const Rewriter&) {
   }
   Node padded = *node;
   for (int i = 0; i < 2; ++i) padded.inputs[i] = Pad(node->inputs[i], Shape(4), {0, 1, 0, 0}, 0);
+  Label(padded.inputs[0], node->label + " (input)");
   return Make(std::move(padded));
 }
 

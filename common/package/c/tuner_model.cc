@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/error.h"
 #include "common/data/elements.h"
 #include "common/data/names.h"
 #include "common/package/load.h"
@@ -14,7 +15,12 @@
 struct tuner_model {
   ~tuner_model() {
     if (!device) return;
-    const auto scope = device->Enter(std::nullopt);
+    std::shared_ptr<void> scope;
+    try {
+      scope = device->Enter(std::nullopt);
+    } catch (const tuner::Error&) {
+      // The runtime has shut down, as it may have before a program's static destructors run.
+    }
     instance.reset();
     device.reset();
   }

@@ -22,15 +22,6 @@ void Restart(v1::TaskStatus& task) {
   task.clear_finalists();
 }
 
-// With no budget, a log of thousands of shapes still keeps a pace: under five minutes for 5,000.
-bool LagsUsualPace(const JobBudget& budget, size_t followers, size_t ended) {
-  constexpr size_t kMany = 1000;
-  constexpr double kHeadStartSeconds = 45;
-  constexpr double kSecondsAFollower = 0.047;
-  return budget.is_open() && followers >= kMany &&
-         budget.own_seconds() > kHeadStartSeconds + kSecondsAFollower * static_cast<double>(ended);
-}
-
 }  // namespace
 
 Docket::Docket(Store& store, BlobStore& blobs, v1::JobSpec& spec, v1::JobStatus& status,
@@ -40,12 +31,15 @@ Docket::Docket(Store& store, BlobStore& blobs, v1::JobSpec& spec, v1::JobStatus&
       spec_(spec),
       status_(status),
       budget_(budget),
-      series_(Series::Of(spec, status)),
-      duties_(AssignDuties(spec, budget, series_)),
-      runs_(duties_.size()),
+      runs_(spec.work_size()),
       tutor_(store, status.id(), spec.options().fresh()) {
   for (const v1::RecordedSpace& prior : spec.priors()) priors_.push_back(ToHistory(prior));
-  std::ranges::copy(SearchOrder(spec, duties_), std::back_inserter(unopened_));
+}
+
+void Docket::Plan(const v1::DeviceInfo& device) {
+  series_ = Series::Of(spec_, status_, device);
+  duties_ = AssignDuties(spec_, budget_, series_);
+  std::ranges::copy(SearchOrder(spec_, duties_), std::back_inserter(unopened_));
 }
 
 TaskPlace Docket::PlaceOf(int position) {
@@ -56,6 +50,7 @@ TaskPlace Docket::PlaceOf(int position) {
 
 bool Docket::Load(const v1::DeviceInfo& device, bool learns) {
   if (seated_ < spec_.work_size()) {
+    if (seated_ == 0) Plan(device);
     Seat(seated_++, device);
   } else if (recalling_) {
     RecallSearch(*recalling_);
@@ -145,8 +140,11 @@ void Docket::OpenSearch(int position) {
 }
 
 bool Docket::Hurries(int position) const {
+  const v1::Work& work = spec_.work(position);
+  // A brief playoff draws no other inputs and trusts the reference, which a user's has not earned.
+  if (work.has_kernel() || work.has_command()) return false;
   const bool is_large = searches() > kMaxOpenSearches;
-  if (is_large && !spec_.work(position).only().empty()) return true;
+  if (is_large && !work.only().empty()) return true;
   return (is_large || duties_[position].model) &&
          budget_.CannotAfford(searches_.size() + unopened_.size());
 }
@@ -259,6 +257,14 @@ void Docket::EndSearches() {
   }
 }
 
+void Docket::EndLateSearches() {
+  for (const auto& [position, run] : searches_) {
+    if (position == recalling_ || budget_.own_seconds() <= duties_[position].deadline) continue;
+    run->EndSearch();
+    agenda_.Update(position);
+  }
+}
+
 bool Docket::HasFollower(const std::string& kind) const {
   // Followers need only the device, and a few keep it busy. More would take the compilers' leases.
   return ready_.contains(kind) &&
@@ -270,8 +276,9 @@ void Docket::StartFollower(const std::string& kind) {
   const int position = lane->second.front();
   lane->second.pop_front();
   if (lane->second.empty()) ready_.erase(lane);
-  const bool hurry = budget_.IsBehind(followers_) ||
-                     LagsUsualPace(budget_, all_followers_, all_followers_ - followers_);
+  const bool hurry =
+      budget_.IsBehind(followers_) ||
+      budget_.own_seconds() > PaceSeconds(budget_, all_followers_, all_followers_ - followers_);
   Open(position, [&] {
     return std::make_unique<BriefRun>(PlaceOf(position), *duties_[position].series, hurry, blobs_);
   });

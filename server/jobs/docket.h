@@ -37,6 +37,10 @@ class Docket {
   void NoteTrial(int position);
   // Ends every search, those not yet opened too.
   void EndSearches();
+  // Ends those whose own deadline has passed.
+  void EndLateSearches();
+  // Trials spent, with the default that each search not yet opened will run whatever the budget.
+  uint64_t committed() const { return agenda_.spent() + unopened_.size(); }
 
   // Whether a follower could start on that kind of device.
   bool HasFollower(const std::string& kind) const;
@@ -57,6 +61,7 @@ class Docket {
   };
 
   TaskPlace PlaceOf(int position);
+  void Plan(const v1::DeviceInfo& device);
   void Seat(int position, const v1::DeviceInfo& otherwise);
   void SeatModel(int position);
   // Makes the run, or fails the task if the work does not fit the device.
@@ -77,7 +82,8 @@ class Docket {
   JobBudget& budget_;
   std::vector<History> priors_;
   std::vector<Series> series_;
-  const std::vector<Duty> duties_;
+  // Empty until the device is known.
+  std::vector<Duty> duties_;
 
   // What is left to load: devices for the tasks from `seated_` on, then searches, then advice.
   int seated_ = 0;

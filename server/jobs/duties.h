@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -17,11 +18,17 @@ struct Duty {
   Quota quota;
   // Trials go to the lowest turn that wants any.
   int turn = 0;
+  // The second of the job at which the search ends, whatever its quota.
+  double deadline = HUGE_VAL;
   // Of an anchor or a follower.
   Series* series = nullptr;
   // Of a part: its model's position. A model's parts come just before it.
   std::optional<int> model;
 };
+
+// With no budget, a log of thousands of shapes still keeps a pace. This is the second by which
+// `ended` of its `followers` should have ended, and infinite for any other job.
+double PaceSeconds(const JobBudget& budget, size_t followers, size_t ended);
 
 // By position.
 std::vector<Duty> AssignDuties(const v1::JobSpec& spec, const JobBudget& budget,

@@ -9,20 +9,27 @@
 
 namespace tuner {
 
+std::vector<v1::Library> RivalLibraries(const v1::Work& work, const v1::DeviceInfo& device,
+                                        const v1::JobOptions& options) {
+  if (options.rivals() == v1::JobOptions::RIVALS_OWN) return {};
+  if (!work.has_gemm() && !work.has_convolution()) return {};
+  std::vector<v1::Library> libraries;
+  for (const v1::Library& library : device.libraries()) {
+    if (LibraryProgram(work, library.name(), "")) libraries.push_back(library);
+  }
+  return libraries;
+}
+
 Entrants::Entrants(Task task, const v1::Work& work, const v1::DeviceInfo& device,
                    const v1::JobOptions& options)
     : task_(std::move(task)),
       work_(work),
       device_(device),
-      admits_own_(options.rivals() != v1::JobOptions::RIVALS_LIBRARY || work.has_model()) {
+      admits_own_(options.rivals() != v1::JobOptions::RIVALS_LIBRARY || work.has_model()),
+      libraries_(RivalLibraries(work, device, options)) {
   task_.problem.set_timing(options.timing());
   task_.problem.set_seed(options.seed());
   if (admits_own_ && task_.family.space) own_default_ = Candidate{.config = task_.baseline};
-  if (options.rivals() == v1::JobOptions::RIVALS_OWN) return;
-  if (!work.has_gemm() && !work.has_convolution()) return;
-  for (const v1::Library& library : device.libraries()) {
-    if (LibraryProgram(work, library.name(), "")) libraries_.push_back(library);
-  }
 }
 
 bool Entrants::Has(const std::string& library) const {

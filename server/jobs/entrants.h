@@ -11,6 +11,10 @@
 
 namespace tuner {
 
+// Those of the device's libraries that the job admits, and that may be able to do the work.
+std::vector<v1::Library> RivalLibraries(const v1::Work& work, const v1::DeviceInfo& device,
+                                        const v1::JobOptions& options);
+
 // Who competes in one task, and what each one's program and name are. The work and the device must
 // outlive it.
 class Entrants {
@@ -20,7 +24,6 @@ class Entrants {
 
   const Task& task() const { return task_; }
   const v1::Work& work() const { return work_; }
-  // Those of the device's that may be able to do the work.
   const std::vector<v1::Library>& libraries() const { return libraries_; }
   bool Has(const std::string& library) const;
   // Whether the job lets our own kernels compete.
@@ -47,7 +50,7 @@ class Entrants {
   const v1::Work& work_;
   const v1::DeviceInfo& device_;
   const bool admits_own_;
-  std::vector<v1::Library> libraries_;
+  const std::vector<v1::Library> libraries_;
   std::optional<Candidate> own_default_;
   std::map<std::string, std::string> resolved_;
 };

@@ -77,7 +77,7 @@ bool Job::Load(Clock::time_point deadline) {
 }
 
 bool Job::IsOutOfBudget() const {
-  return docket_.agenda().spent() >= budget_.trials() ||
+  return docket_.committed() >= budget_.trials() ||
          budget_.SearchSecondsLeft(docket_.followers()) <= 0;
 }
 
@@ -85,7 +85,8 @@ bool Job::HasWork(const std::string& kind) const {
   const Agenda& agenda = docket_.agenda();
   return is_running() && is_bound() &&
          (agenda.Owing(kind) || docket_.HasFollower(kind) ||
-          (agenda.MostPromising(kind) && agenda.spent() + agenda.pending() < budget_.trials()));
+          (agenda.MostPromising(kind) &&
+           docket_.committed() + agenda.pending() < budget_.trials()));
 }
 
 std::optional<Offer> Job::Next(const std::string& kind) {
@@ -148,12 +149,16 @@ void Job::Advance(bool is_served, size_t devices) {
   const double seconds = std::exchange(since_advance_, {}).seconds();
   status_.set_seconds(status_.seconds() + seconds);
   budget_.set_devices(devices);
+  // Between a model's parts and its swaps no lease is out, and the user still waits.
+  is_served =
+      is_served || (devices > 0 && is_bound() && docket_.agenda().searching() == 0 && is_busy());
   if (is_served && !budget_spent_) budget_.Spend(seconds);
   if (is_served && budget_spent_) budget_.SpendAfterSearch(seconds);
   unsaved_seconds_ += seconds;
   if (unsaved_seconds_ >= 1) Save();
   constexpr double kLoadingSeconds = 0.01;
   if (is_bound()) Load(Clock::now() + Seconds(kLoadingSeconds));
+  docket_.EndLateSearches();
   Settle();
 }
 

@@ -46,7 +46,8 @@ class Job {
   void Record(const v1::Ticket& ticket, const v1::LeaseResult& result, const std::string& ran_on);
 
   // Takes account of the time since the last call, and opens tasks whose turn has come. Only time
-  // with leases out spends the budget. `devices` is how many could serve it.
+  // with leases out, or in putting a model together, spends the budget. `devices` is how many could
+  // serve it.
   void Advance(bool is_served, size_t devices = 1);
   void set_waiting_for(const std::string& text) { status_.set_waiting_for(text); }
   void Stop(v1::State state, const std::string& message = "");

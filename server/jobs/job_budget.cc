@@ -9,8 +9,8 @@ namespace tuner {
 namespace {
 
 // Left to end by themselves, the parts of a large model would take several times as long, for a few
-// percent.
-constexpr double kUsualModelSeconds = 90;
+// percent. With starting, uploading and the last playoff, the user then waits under 90 s.
+constexpr double kUsualModelSeconds = 75;
 // What a model keeps for its parts' last playoffs and for swapping.
 constexpr double kModelShare = 0.15;
 constexpr double kMostModelSeconds = 60;

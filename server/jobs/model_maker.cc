@@ -39,6 +39,10 @@ ModelChoices Make(const v1::Model& model, const std::vector<v1::Record>& parts,
     uint32_t& winner = made.winners.emplace_back();
     uint32_t& own_winner = made.own_winners.emplace_back();
     if (const v1::TaskStatus& result = part.task(); result.state() == v1::STATE_DONE) {
+      // A brief playoff lists only its leaders, and the default may yet be what is kept.
+      const v1::Timed& untuned =
+          result.has_own_default() ? result.own_default() : result.baseline();
+      if (untuned.has_config() && !IsOfLibrary(untuned.config())) Choose(choices, untuned);
       for (const v1::Timed& finalist : result.finalists()) Choose(choices, finalist);
       winner = Choose(choices, result.best());
       const v1::Timed& own = result.has_own_best() ? result.own_best() : result.best();

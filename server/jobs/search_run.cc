@@ -120,8 +120,13 @@ std::optional<Offer> SearchRun::OfferTrial(const Candidate& candidate) {
     offer = journal_.NewOffer({candidate});
   } catch (const InputError& error) {
     v1::LeaseResult result;
-    result.mutable_failed()->set_outcome(v1::OUTCOME_COMPILE_ERROR);
-    result.mutable_failed()->set_detail(error.what());
+    if (!candidate.guest.empty() && !is_listed()) {
+      // A stored winner of an older release's kernel is no failed trial.
+      result.mutable_passed()->add_entries()->set_unsupported(error.what());
+    } else {
+      result.mutable_failed()->set_outcome(v1::OUTCOME_COMPILE_ERROR);
+      result.mutable_failed()->set_detail(error.what());
+    }
     RecordTrial(candidate, result, {});
     return std::nullopt;
   }

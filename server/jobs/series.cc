@@ -17,6 +17,8 @@ constexpr size_t kMostCompiled = 256;
 constexpr double kAnchorShare = 0.04;
 constexpr double kScoutCost = 4;
 constexpr size_t kScoutInterval = 8;
+// A long series has up to twice this many.
+constexpr size_t kPioneers = 32;
 // How many neighbours on each side vote for solutions, and how far behind one may be to count much.
 constexpr size_t kVoters = 8;
 constexpr double kMostLag = 0.05;
@@ -31,12 +33,14 @@ std::string GroupOf(const v1::Work& work) {
   return work.device().kind() + "/" + work.library() + "/" + gemm.SerializeAsString();
 }
 
-// The top of M's range: 1, 4, 8 and so on to 128, then 192, 256, 384 and so on. A kernel that is
-// tuned there has tiles for the whole range.
+// The top of M's range: 1, 4, 8 and so on to 64, then 96, 128, 192, 256, then four to an octave. A
+// kernel that is tuned there has tiles for the whole range. Large Ms need narrow ranges, since one
+// more row of tiles can take a second pass over the device.
 uint64_t RangeOf(int64_t size) {
   const auto m = static_cast<uint64_t>(size);
   const uint64_t top = m == 2 ? 4 : std::bit_ceil(m);
-  return top > 128 && m <= top / 4 * 3 ? top / 4 * 3 : top;
+  const uint64_t step = top > 256 ? top / 8 : top > 64 ? top / 4 : top;
+  return (m + step - 1) / step * step;
 }
 
 // Up to `count` on each side of `m`, nearer ones first.
@@ -63,7 +67,8 @@ double EstimatedCost(const v1::Work& gemm) {
          static_cast<double>(std::max<int64_t>(sizes.batch(), 1));
 }
 
-std::vector<Series> Series::Of(const v1::JobSpec& spec, const v1::JobStatus& status) {
+std::vector<Series> Series::Of(const v1::JobSpec& spec, const v1::JobStatus& status,
+                               const v1::DeviceInfo& device) {
   if (spec.options().policy() == v1::SEARCH_POLICY_EXHAUSTIVE) return {};
   std::map<std::string, std::vector<int>> groups;
   for (int position = 0; position < spec.work_size(); ++position) {
@@ -73,7 +78,14 @@ std::vector<Series> Series::Of(const v1::JobSpec& spec, const v1::JobStatus& sta
   }
   std::vector<Series> series;
   for (auto& [group, members] : groups) {
-    if (members.size() >= kLeastMembers) series.push_back(Series(spec, status, std::move(members)));
+    const v1::Work& work = spec.work(members.front());
+    // A budget of trials is a limit on our own kernels, which followers would run beyond it.
+    const bool is_counted =
+        spec.options().trials() > 0 &&
+        RivalLibraries(work, work.has_device() ? work.device() : device, spec.options()).empty();
+    if (members.size() >= kLeastMembers && !is_counted) {
+      series.push_back(Series(spec, status, std::move(members)));
+    }
   }
   return series;
 }
@@ -93,6 +105,7 @@ Series::Series(const v1::JobSpec& spec, const v1::JobStatus& status, std::vector
     if (alignment >= held.first) held = {alignment, member};
   }
 
+  const size_t pioneer_interval = std::max(kScoutInterval, std::bit_floor(size_ / kPioneers));
   std::multimap<int, int> by_level;
   for (size_t index = 0; index < size_; ++index) {
     const int member = members[index];
@@ -104,6 +117,7 @@ Series::Series(const v1::JobSpec& spec, const v1::JobStatus& status, std::vector
     }
     by_level.emplace(-std::countr_zero(index + 1), member);
     if ((index + 1) % kScoutInterval == 0 || cost > kScoutCost * mean) scouts_.insert(member);
+    if ((index + 1) % pioneer_interval == 0) pioneers_.insert(member);
   }
   for (const auto& [level, member] : by_level) followers_.push_back(member);
 }
@@ -165,8 +179,20 @@ std::vector<Candidate> Series::Kernels(int64_t m, size_t anchors) const {
   return kernels;
 }
 
+std::vector<Candidate> Series::RunnersUp(int64_t m) const {
+  std::vector<Candidate> kernels;
+  for (const v1::TaskStatus* anchor : Around(anchor_results_, m, 1)) {
+    for (const v1::Timed& finalist : anchor->finalists()) {
+      if (!IsOfLibrary(finalist.config())) kernels.push_back(Candidate::Guest(finalist.config()));
+    }
+  }
+  return kernels;
+}
+
 std::vector<Candidate> Series::Invite(int follower, const Entrants& entrants, bool hurry) const {
   constexpr std::array<Width, 3> kWidths = {{{1, 0, 0}, {4, 3, 0}, {6, 7, 2}}};
+  const bool is_pioneer = pioneers_.contains(follower);
+  hurry = hurry && !is_pioneer;
   const Width width = kWidths.at(1 + scouts_.count(follower) - (hurry ? 1 : 0));
   const int64_t m = SizeOf(follower);
   std::vector<Candidate> invited = Favourites(m);
@@ -178,6 +204,9 @@ std::vector<Candidate> Series::Invite(int follower, const Entrants& entrants, bo
   if (entrants.admits_own() && affords_kernels) {
     std::vector<Candidate> kernels = Kernels(m, width.anchors);
     if (hurry && kernels.size() > 1) kernels.pop_back();
+    if (is_pioneer && entrants.work().gemm().open_m()) {
+      for (const Candidate& kernel : RunnersUp(m)) AddDistinct(kernels, kernel);
+    }
     invited.insert(invited.begin() + (invited.empty() ? 0 : 1), kernels.begin(), kernels.end());
   }
   if (!entrants.libraries().empty()) {

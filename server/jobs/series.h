@@ -20,8 +20,10 @@ double EstimatedCost(const v1::Work& gemm);
 // neighbours favoured. Members are named by their positions in the job.
 class Series {
  public:
-  // The job's large groups. Both arguments must outlive them.
-  static std::vector<Series> Of(const v1::JobSpec& spec, const v1::JobStatus& status);
+  // The job's large groups. `spec` and `status` must outlive them. `device` is for work that names
+  // none of its own.
+  static std::vector<Series> Of(const v1::JobSpec& spec, const v1::JobStatus& status,
+                                const v1::DeviceInfo& device);
 
   const std::vector<int>& anchors() const { return anchors_; }
   // Those not yet taken. Each lies about midway between earlier ones.
@@ -50,6 +52,8 @@ class Series {
   int64_t SizeOf(int member) const { return spec_->work(member).gemm().m(); }
   std::vector<Candidate> Favourites(int64_t m) const;
   std::vector<Candidate> Kernels(int64_t m, size_t anchors) const;
+  // Our own finalists of the nearest anchors.
+  std::vector<Candidate> RunnersUp(int64_t m) const;
 
   const v1::JobSpec* spec_;
   const v1::JobStatus* status_;
@@ -58,6 +62,8 @@ class Series {
   std::deque<int> followers_;
   // Followers that invite more, so that a kernel which is good elsewhere can be found.
   std::set<int> scouts_;
+  // The few scouts that go first. They never hurry, and invite the anchors' runners-up too.
+  std::set<int> pioneers_;
   size_t ended_anchors_ = 0;
   Results results_;
   Results anchor_results_;

@@ -218,7 +218,9 @@ TEST_F(RivalsTest, MostShapesOfASeriesTakeOneLeaseAndStillFindTheBest) {
 
 TEST_F(RivalsTest, WithoutALibraryAFollowerMeetsOurDefault) {
   device_.clear_libraries();
-  const v1::JobStatus job = Run(Gemms(65, 100, 10));
+  v1::JobSpec spec = Gemms(65, 100);
+  spec.mutable_options()->set_early_stopping(2);
+  const v1::JobStatus job = Run(spec);
   ASSERT_EQ(job.state(), v1::STATE_DONE);
   for (const v1::TaskStatus& task : job.tasks()) {
     EXPECT_EQ(task.baseline_name(), "default");
@@ -226,8 +228,40 @@ TEST_F(RivalsTest, WithoutALibraryAFollowerMeetsOurDefault) {
   }
 }
 
+TEST_F(RivalsTest, WithoutALibraryManyShapesKeepToTheirTrials) {
+  device_.clear_libraries();
+  const v1::JobStatus job = Run(Gemms(1, 33, 40));
+  uint64_t trials = 0;
+  for (const v1::TaskStatus& task : job.tasks()) trials += task.trials();
+  EXPECT_EQ(trials, 40);
+}
+
+TEST_F(RivalsTest, EachSeriesOfALargeLogHasItsOwnDeadline) {
+  v1::JobSpec spec = Gemms(1, 1250);
+  spec.MergeFrom(Gemms(1, 1250));
+  for (int position = 0; position < 1250; ++position) {
+    spec.mutable_work(position)->mutable_gemm()->set_n(256);
+  }
+  const v1::JobStatus status;
+  std::vector<Series> series = Series::Of(spec, status, device_);
+  ASSERT_EQ(series.size(), 2);
+  const JobBudget budget(spec);
+  const std::vector<Duty> duties = AssignDuties(spec, budget, series);
+  const auto deadline = [&](int index) { return duties[series[index].anchors().back()].deadline; };
+  EXPECT_GT(deadline(1), deadline(0) + 30);
+  EXPECT_LT(deadline(1), PaceSeconds(budget, 2500, 2500) - 30);
+  EXPECT_LT(PaceSeconds(budget, 5000, 5000), 270);
+  // From 256 up, each anchor is within a quarter of the one before.
+  for (int64_t last = 0; const int anchor : series[0].anchors()) {
+    const int64_t m = spec.work(anchor).gemm().m();
+    EXPECT_TRUE(last < 256 || 4 * m <= 5 * last) << m;
+    last = m;
+  }
+}
+
 TEST_F(RivalsTest, SearchesBeyondTheOpenOnesWaitTheirTurn) {
-  v1::JobSpec spec = Gemms(1, kMaxOpenSearches + 5, 1);
+  constexpr uint64_t kTrials = kMaxOpenSearches + 20;
+  v1::JobSpec spec = Gemms(1, kMaxOpenSearches + 5, kTrials);
   spec.mutable_options()->set_policy(v1::SEARCH_POLICY_EXHAUSTIVE);
   // Only a library does fp8, so no space has to be listed.
   for (v1::Work& work : *spec.mutable_work()) {
@@ -236,7 +270,12 @@ TEST_F(RivalsTest, SearchesBeyondTheOpenOnesWaitTheirTurn) {
   }
   const v1::JobStatus job = Run(spec);
   EXPECT_EQ(job.state(), v1::STATE_DONE) << job.tasks(0).message();
-  for (const v1::TaskStatus& task : job.tasks()) EXPECT_EQ(task.best().time_us(), kDefaultUs);
+  uint64_t trials = 0;
+  for (const v1::TaskStatus& task : job.tasks()) {
+    EXPECT_EQ(task.baseline().time_us(), kDefaultUs);
+    trials += task.trials();
+  }
+  EXPECT_EQ(trials, kTrials);
 }
 
 }  // namespace

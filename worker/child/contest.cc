@@ -221,7 +221,7 @@ void Contest::TimeOnce(Heat& heat, Entry& entry, bool checks) {
   if (checks) heat.testbed->Check(*entry.candidate);
 }
 
-// All were checked as they were admitted, and are again in two of the rounds. The
+// All were checked as they were admitted, and are again in the first and last rounds. The
 // first program is the one to beat, so it stays.
 void Contest::RunBriefPlayoff(Heat& heat) {
   // A whole model, whose answers are given, gains only a little from a change to one layer.
@@ -234,7 +234,7 @@ void Contest::RunBriefPlayoff(Heat& heat) {
     std::ranges::shuffle(field, rng);
     double best_us = std::numeric_limits<double>::infinity();
     for (Entry* entry : field) {
-      TimeOnce(heat, *entry, round == 1 || round == least_rounds);
+      TimeOnce(heat, *entry, round == 1 || round >= least_rounds);
       best_us = std::min(best_us, Median(entry->samples_us));
     }
     // One sample may have met an interruption.

@@ -1,6 +1,7 @@
 #include "server/jobs/brief_run.h"
 
 #include <algorithm>
+#include <span>
 
 #include "server/jobs/finalists.h"
 #include "server/jobs/programs.h"
@@ -49,7 +50,14 @@ std::optional<Offer> BriefRun::Owed() {
     return std::nullopt;
   }
   // They may not fit the device together, or one that nobody has tried here may take it down.
-  line_up.resize(std::max<size_t>(line_up.size() >> std::min(referee_.setbacks() / 2, 8), 1));
+  const size_t kept = std::max<size_t>(line_up.size() >> std::min(referee_.setbacks() / 2, 8), 1);
+  // Only a suggestion has passed nowhere, and it must not cost every follower its workers.
+  if (referee_.setbacks() - referee_.declines() >= 2) {
+    for (const Candidate& dropped : std::span(line_up).subspan(kept)) {
+      if (dropped.is_suggestion()) AddDistinct(failed_, dropped);
+    }
+  }
+  line_up.resize(kept);
   return referee_.Call(line_up, true);
 }
 

@@ -16,7 +16,7 @@ class BriefRun : public TaskRun {
  public:
   BriefRun(const TaskPlace& place, const Series& series, bool hurry, BlobStore& blobs);
 
-  // Those that failed in its playoffs.
+  // Those that failed in its playoffs, or may have taken workers down.
   const std::vector<Candidate>& failed() const { return failed_; }
 
   bool Owes() const override { return journal_.is_running() && !referee_.is_leased(); }

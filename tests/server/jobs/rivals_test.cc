@@ -97,7 +97,13 @@ class RivalsTest : public testing::Test {
       }
       if (out.empty()) continue;
       ++leases_[out.front().ticket.position()];
-      job->Record(out.front().ticket, Perform(out.front()), "");
+      const v1::Ticket& ticket = out.front().ticket;
+      if (std::ranges::count(CandidatesOf(ticket), deadly_) > 0) {
+        ++faults_;
+        job->Return(ticket);
+      } else {
+        job->Record(ticket, Perform(out.front()), "");
+      }
       out.pop_front();
     } while (job->is_running());
     return store_.LoadJob(id);
@@ -110,6 +116,8 @@ class RivalsTest : public testing::Test {
   double own_us_ = 80;
   int faulty_ = -1;
   std::string lacking_;
+  // A lease that has it comes back with no result.
+  std::optional<Candidate> deadly_;
   int faults_ = 0;
   std::map<uint32_t, int> leases_;
 };
@@ -214,6 +222,15 @@ TEST_F(RivalsTest, MostShapesOfASeriesTakeOneLeaseAndStillFindTheBest) {
   EXPECT_GT(std::ranges::count(leases_, 1, [](const auto& one) { return one.second; }), 260);
   EXPECT_LT(faults_, 30);
   EXPECT_LT(Abridge(job).ByteSizeLong(), job.ByteSizeLong() / 5);
+}
+
+TEST_F(RivalsTest, ASuggestionThatTakesWorkersDownIsSoonLeftOut) {
+  deadly_ = Candidate::Suggestion("hipblaslt", 3);
+  v1::JobSpec spec = Gemms(129, 256);
+  spec.mutable_options()->set_rivals(v1::JobOptions::RIVALS_LIBRARY);
+  EXPECT_EQ(Run(spec).state(), v1::STATE_DONE);
+  EXPECT_GT(faults_, 0);
+  EXPECT_LT(faults_, 50);
 }
 
 TEST_F(RivalsTest, WithoutALibraryAFollowerMeetsOurDefault) {

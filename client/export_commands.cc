@@ -91,6 +91,15 @@ std::vector<std::string> ValidatorsOf(const v1::JobStatus& job, const fs::path& 
 }
 
 void SaveFolder(const fs::path& folder, const std::map<std::string, std::string>& files) {
+  // The names are common ones, so only an earlier export's files are replaced.
+  const fs::path launcher = folder / "launch.h";
+  const bool is_ours =
+      fs::exists(launcher) && ReadText(launcher).starts_with("// Written by tunectl export");
+  for (const auto& [name, content] : files) {
+    if (!is_ours && fs::exists(folder / name)) {
+      throw InputError("--output would overwrite {}", (folder / name).string());
+    }
+  }
   std::error_code error;
   fs::create_directories(folder, error);
   if (error) throw InputError("cannot create {}: {}", folder.string(), error.message());
@@ -121,7 +130,7 @@ int Export(const Options& common, const ExportOptions& options) {
   if (format == Format::kFolder && common.output.empty())
     throw InputError("a folder needs --output");
   if (format != Format::kFolder && !common.output.empty())
-    CheckOutput(common.output, {options.source});
+    CheckOutput(common.output, {options.source, common.location.database});
   if (format != Format::kHeader && !options.header.target.empty()) {
     throw InputError("--target is only for --format header");
   }
@@ -136,6 +145,7 @@ int Export(const Options& common, const ExportOptions& options) {
     return *started;
   };
   Records records = job ? FetchRecords(session(), *job) : ReadRecords(options.source);
+  if (records.tasks.empty()) throw InputError("{} has no tasks", options.source);
   Select(records.tasks, options);
   const v1::Work& first = records.tasks[0].work();
   if (!options.format && format == Format::kHeader && (first.has_kernel() || first.has_command())) {

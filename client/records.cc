@@ -48,6 +48,9 @@ v1::Timed TimedOf(const Json& json) {
       setting.mutable_value()->set_text(value.get<std::string>());
     }
   }
+  // A tool may have sorted the keys, and a library's configuration begins with its solution.
+  auto& settings = *timed.mutable_config()->mutable_settings();
+  if (settings.size() == 2 && settings[0].name() == "resolved") settings.SwapElements(0, 1);
   return timed;
 }
 

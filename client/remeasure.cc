@@ -1,5 +1,7 @@
 #include "client/remeasure.h"
 
+#include <algorithm>
+
 #include "client/follow.h"
 #include "common/base/error.h"
 #include "common/data/names.h"
@@ -13,6 +15,8 @@ std::string KeyOf(v1::Configuration config) {
   if (settings.size() == 2 && settings[1].name() == "resolved") {
     config.mutable_settings()->RemoveLast();
   }
+  // A records file may list them in any order.
+  std::ranges::sort(*config.mutable_settings(), {}, &v1::Configuration::Setting::name);
   return config.family() + " " + Describe(config);
 }
 

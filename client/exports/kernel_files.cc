@@ -214,6 +214,9 @@ std::map<std::string, std::string> KernelFolder(const ExportSource& source,
   Omissions omissions;
   std::vector<const v1::TaskStatus*> tasks;
   for (const v1::Record& record : source.tasks) {
+    if (record.work().kind_case() == v1::Work::KIND_NOT_SET) {
+      throw InputError("this is another person's job, and only they or an admin may build it");
+    }
     if (!record.work().has_kernel()) {
       throw InputError(
           "this format is for a kernel job; GEMMs and convolutions have --format header");

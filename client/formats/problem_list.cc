@@ -11,25 +11,40 @@ namespace {
 // All of their buffers are on the device at once.
 constexpr size_t kMaxSharedProblems = 64;
 
+// Sizes that only problems name go first, so that the job's others may use them. They keep the
+// order of their first mention, which is that of an exported launcher's arguments.
+v1::KernelJob WithOpenSizes(v1::KernelJob job, const std::vector<Field>& problems) {
+  auto& sizes = *job.mutable_sizes();
+  const int own = sizes.size();
+  for (const Field& problem : problems) {
+    for (const Field& entry : problem.Entries()) {
+      if (entry.key() != "weight" &&
+          std::ranges::count(sizes, entry.key(), &v1::KernelJob::Size::name) == 0) {
+        sizes.Add()->set_name(entry.key());
+      }
+    }
+  }
+  std::rotate(sizes.pointer_begin(), sizes.pointer_begin() + own, sizes.pointer_end());
+  return job;
+}
+
 v1::KernelJob WithSizes(v1::KernelJob job, const Field& problem) {
   job.set_weight(1);
   auto& sizes = *job.mutable_sizes();
   for (const Field& entry : problem.Entries()) {
-    auto size = std::ranges::find(sizes, entry.key(), &v1::KernelJob::Size::name);
-    if (entry.key() == "weight" && size == sizes.end()) {
+    const auto size = std::ranges::find(sizes, entry.key(), &v1::KernelJob::Size::name);
+    if (size == sizes.end()) {
       job.set_weight(ParseNumber<double>(entry.Text()).value_or(0));
       if (!(job.weight() > 0 && std::isfinite(job.weight())))
         entry.Fail("a weight is a number above 0");
       continue;
     }
-    if (size == sizes.end()) {
-      // It goes first, so that the job's other sizes may use it.
-      sizes.Add()->set_name(entry.key());
-      std::rotate(sizes.pointer_begin(), sizes.pointer_end() - 1, sizes.pointer_end());
-      size = sizes.begin();
-    }
     *size->mutable_value() = entry.Formula();
     job.set_name(fmt::format("{} {}={}", job.name(), entry.key(), entry.Text()));
+  }
+  for (const v1::KernelJob::Size& size : sizes) {
+    if (!size.has_value())
+      problem.Fail("this problem lacks \"{}\", which another has", size.name());
   }
   return job;
 }
@@ -52,11 +67,12 @@ void AddProblems(const Field& root, const v1::KernelJob& job, v1::JobSpec& spec)
   }
   const std::vector<Field> problems = list->Items();
   if (problems.empty()) list->Fail("\"problems\" is an empty list");
+  const v1::KernelJob open = WithOpenSizes(job, problems);
 
   const bool is_shared = winner && winner->Choose<bool>({{"each", false}, {"shared", true}});
   if (!is_shared || problems.size() == 1) {
     for (const Field& problem : problems) {
-      v1::KernelJob sized = WithSizes(job, problem);
+      v1::KernelJob sized = WithSizes(open, problem);
       const double weight = sized.weight();
       sized.clear_weight();
       AddWork(std::move(sized), weight, problem.where(), spec);
@@ -66,10 +82,10 @@ void AddProblems(const Field& root, const v1::KernelJob& job, v1::JobSpec& spec)
   if (problems.size() > kMaxSharedProblems) {
     list->Fail("one winner is shared by at most {} problems", kMaxSharedProblems);
   }
-  v1::KernelJob shared = WithSizes(job, problems.front());
+  v1::KernelJob shared = WithSizes(open, problems.front());
   shared.set_name(job.name());
   for (size_t index = 1; index < problems.size(); ++index) {
-    *shared.add_other_sizes() = WithSizes(job, problems[index]);
+    *shared.add_other_sizes() = WithSizes(open, problems[index]);
   }
   AddWork(std::move(shared), 1, root.where(), spec);
 }

@@ -1,5 +1,7 @@
 #include "server/tasks/formulas.h"
 
+#include <algorithm>
+
 #include "common/data/elements.h"
 
 namespace tuner {
@@ -66,7 +68,13 @@ std::optional<Config> FindConfig(const Space& space, const v1::Configuration& co
   if (std::cmp_not_equal(configuration.settings_size(), space.parameters().size()))
     return std::nullopt;
   std::vector<Value> values;
-  for (const auto& setting : configuration.settings()) values.push_back(ToValue(setting.value()));
+  // By name, since a records file may list them in any order.
+  for (const auto& parameter : space.parameters()) {
+    const auto setting = std::ranges::find(configuration.settings(), parameter.name,
+                                           &v1::Configuration::Setting::name);
+    if (setting == configuration.settings().end()) return std::nullopt;
+    values.push_back(ToValue(setting->value()));
+  }
   std::optional<Config> config = space.Find(values);
   return config && space.Contains(*config) ? config : std::nullopt;
 }

@@ -163,5 +163,41 @@ TEST(Export, AUsersKernelGivesItsBinariesAndItsTrials) {
   EXPECT_TRUE(Succeeds(Execute(sandbox, {program, folder})));
 }
 
+TEST(Export, AFolderHasEachProblemAndSparesOtherFiles) {
+  const Sandbox sandbox;
+  sandbox.Write("k.hip", R"(struct Out { float* y; int n; };
+    template <int STEP, int BLOCK> __global__ void k(Out out) {
+      if (threadIdx.x < out.n) out.y[threadIdx.x] = threadIdx.x;
+      if (threadIdx.x == 0 && STEP > BLOCK) hip_double_spend(3000);
+    })");
+  const Result tuned = sandbox.Tune(sandbox.Write("k.yaml", R"yaml(
+kernel: {file: k.hip, name: "k<STEP, BLOCK>"}
+problems: [{rows: 2, columns: 2 * rows}, {columns: 5, rows: 3}]
+winner: shared
+parameters: {STEP: [32, 64], BLOCK: [64, 32]}
+constraints: [STEP != BLOCK]
+launch: {block: BLOCK, grid: 1}
+arguments:
+  - name: out
+    members:
+      - {name: y, type: f32, size: rows * columns, access: write}
+      - {name: n, type: i32, value: rows * columns}
+)yaml"));
+  ASSERT_TRUE(Succeeds(tuned));
+  // With its keys sorted, as `jq -S` leaves it.
+  const Words command = {"export", sandbox.Write("sorted.json", tuned.Object().dump()), "--output",
+                         "shipped/"};
+  sandbox.Write("shipped/launch.h", "mine");
+  EXPECT_THAT(sandbox.Tunectl(command).err, HasSubstr("would overwrite shipped/launch.h"));
+  EXPECT_EQ(ReadFile(sandbox.path() / "shipped/launch.h"), "mine");
+
+  sandbox.Remove("shipped/launch.h");
+  for (int again = 0; again < 2; ++again) ASSERT_TRUE(Succeeds(sandbox.Tunectl(command)));
+  EXPECT_THAT(ReadFile(sandbox.path() / "shipped/launch.h"),
+              AllOf(HasSubstr("Find(long long size_rows, long long size_columns)"),
+                    HasSubstr("{{2, 4}, \"kernel0"), HasSubstr("{{3, 5}, \"kernel0")));
+  EXPECT_THAT(ReadFile(sandbox.path() / "shipped/manifest.json"), HasSubstr("k<32, 64>"));
+}
+
 }  // namespace
 }  // namespace tuner::test

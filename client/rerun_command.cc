@@ -101,7 +101,8 @@ int Rerun(const Options& options) {
   const Remeasured now = Remeasure(session, std::move(input), records.job.options(), record->task(),
                                    options.tuning.device());
   const auto& libraries = record->task().device().libraries();
-  if (std::ranges::count(libraries, trial.config().family(), &v1::Library::name) == 0) {
+  if (!record->work().has_command() &&
+      std::ranges::count(libraries, trial.config().family(), &v1::Library::name) == 0) {
     Keep(session, *record, trial.config(), folder);
   }
 

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "client/commands.h"
 #include "client/figures.h"
@@ -48,21 +50,34 @@ Finding Judge(const v1::TaskStatus& recorded, const Remeasured& now, int positio
   return finding;
 }
 
+// Of a job that has files of its own.
+std::string NameOf(const v1::Work& work) {
+  return work.has_command() ? work.command().space().name() : work.kernel().name();
+}
+
+// By name, since --each-model repeats a job's tasks, and its problems may have been reordered.
+const v1::Work& WorkIn(const v1::JobSpec& job, const v1::Record& record) {
+  const v1::Work& recorded = record.work();
+  // The records of another person's job lack even the hashes.
+  const bool is_withheld = recorded.kind_case() == v1::Work::KIND_NOT_SET;
+  if (!is_withheld && !recorded.has_kernel() && !recorded.has_command()) return recorded;
+  const std::string name = is_withheld ? record.task().name() : NameOf(recorded);
+  const auto work = std::ranges::find(job.work(), name, NameOf);
+  if (work == job.work().end()) {
+    throw InputError("{} is not the job of these records: it has no task \"{}\"", job.name(), name);
+  }
+  return *work;
+}
+
 // Records hold a job's files only by hash, so another database needs the job itself.
 Input InputOf(const Options& options, const Records& records, const std::vector<int>& positions) {
-  Input input;
-  if (!options.inputs.empty()) {
-    input = ReadInput(options.inputs.front());
-    if (std::cmp_not_equal(input.spec.work_size(), records.tasks.size())) {
-      throw InputError("{} is not the job of these records", options.inputs.front().string());
-    }
-  }
+  Input input = options.inputs.empty() ? Input() : ReadInput(options.inputs.front());
   const v1::JobSpec read = std::exchange(input.spec, {});
   input.spec.set_name("verify " + records.job.name());
   for (const int position : positions) {
     const v1::Record& record = records.tasks[position];
     v1::Work& work = *input.spec.add_work() =
-        read.work().empty() ? record.work() : read.work(position);
+        options.inputs.empty() ? record.work() : WorkIn(read, record);
     work.clear_only();
     *work.add_only() = record.task().best().config();
   }

@@ -73,6 +73,39 @@ TEST(Results, TheReportsCommandRerunsAFailure) {
   EXPECT_EQ(sandbox.Tunectl({"rerun", "1", "4"}).status, 2);
 }
 
+TEST(Results, ACommandsTrialRunsAgain) {
+  const Sandbox sandbox;
+  sandbox.Write("app.sh", "#!/bin/sh\necho right; echo took $1\n");
+  const std::string job = sandbox.Write("app.yaml", R"(
+parameters: {MODE: [3]}
+command:
+  files: [app.sh]
+  run: [app.sh, "{MODE}"]
+  time: {after: took, unit: ms})");
+  ASSERT_EQ(sandbox.Tune(job).status, 0);
+  const Result rerun = sandbox.Tunectl({"rerun", "1", "1"});
+  EXPECT_EQ(rerun.status, 0) << rerun;
+  EXPECT_THAT(rerun.out, HasSubstr("now:  ok, 3"));
+}
+
+TEST(Results, VerifyFindsEachRecordsProblemByName) {
+  const Sandbox sandbox;
+  const auto write = [&](const std::string& problems) {
+    return ToyJob{.body = "if (i == 0) hip_double_spend(100 * n); y[i] = 2 * x[i];",
+                  .modes = "[0]",
+                  .keys = "problems: " + problems}
+        .WriteTo(sandbox);
+  };
+  ASSERT_EQ(sandbox.Tune(write("[{n: 10}, {n: 60}]"), {"--output", "records.json"}).status, 0);
+  const auto verify = [&](const std::string& job) {
+    return sandbox.Tunectl({"verify", "records.json", job, "--max-regression", "100%"});
+  };
+  const Result reordered = verify(write("[{n: 60}, {n: 10}]"));
+  EXPECT_EQ(reordered.status, 0) << reordered;
+  EXPECT_THAT(verify(write("[{n: 10}, {n: 61}]")).err,
+              HasSubstr("is not the job of these records"));
+}
+
 TEST(Results, StrictRefusesAnInputWithSkippedLines) {
   const Sandbox sandbox;
   const std::string list =

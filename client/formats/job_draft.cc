@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "client/formats/kernel_argument.h"
 #include "client/formats/text.h"
@@ -28,8 +29,14 @@ bool Mentions(const std::string& name, std::initializer_list<std::string_view> w
 }
 
 bool IsBlockSize(const Tunable& tunable) {
-  return Mentions(tunable.name, {"block", "threads", "wg", "group_size", "local_size"}) &&
+  return (Mentions(tunable.name, {"block", "threads", "group_size", "local_size"}) ||
+          boost::istarts_with(tunable.name, "wg")) &&
          !Mentions(tunable.name, {"per_"});
+}
+
+// 1 for a block's y, 2 for its z, and otherwise 0.
+size_t AxisOf(const std::string& name) {
+  return boost::iends_with(name, "y") ? 1 : boost::iends_with(name, "z") ? 2 : 0;
 }
 
 Tunable Guess(const std::string& name, const std::string& type, const std::string& initial) {
@@ -42,8 +49,7 @@ Tunable Guess(const std::string& name, const std::string& type, const std::strin
   }
   const auto number = ParseNumber<int64_t>(initial);
   if (!initial.empty() && !number) return {name, "[" + initial + "]", initial};
-  const bool is_wide =
-      IsBlockSize({name}) && !boost::iends_with(name, "y") && !boost::iends_with(name, "z");
+  const bool is_wide = IsBlockSize({name}) && AxisOf(name) == 0;
   std::set<int64_t> values =
       is_wide ? std::set<int64_t>{32, 64, 128, 256} : std::set<int64_t>{1, 2, 4};
   const int64_t first = number.value_or(is_wide ? 64 : 1);
@@ -72,31 +78,36 @@ class Draft {
       name += fmt::format("<{}>", fmt::join(template_arguments, ", "));
     std::string parameters;
     std::vector<std::string> defaults;
-    std::vector<std::string> block;
+    std::vector<std::string> block = {"1"};
     std::string covered;
     for (const Tunable& tunable : tunables_) {
       parameters += fmt::format("  {}: {}\n", tunable.name, tunable.values);
       defaults.push_back(tunable.name + ": " + tunable.initial);
-      if (IsBlockSize(tunable) && block.size() < 3) block.push_back(tunable.name);
+      if (IsBlockSize(tunable)) {
+        const size_t axis = AxisOf(tunable.name);
+        block.resize(std::max(block.size(), axis + 1), "1");
+        if (block[axis] == "1") block[axis] = tunable.name;
+      }
       if (Mentions(tunable.name, {"items", "per_thread"})) covered += " * " + tunable.name;
     }
     // With several sizes, a buffer may well hold their product.
     const int size = sizes_.size() > 2 ? 128 : sizes_.size() == 2 ? 1024 : 1 << 20;
     std::string sizes;
     for (const std::string& each : sizes_) sizes += fmt::format("  {}: {}\n", each, size);
+    const std::span factors = std::span(sizes_).first(std::min<size_t>(sizes_.size(), 3));
     const std::string count =
-        sizes_.empty() ? fmt::to_string(size) : fmt::to_string(fmt::join(sizes_, " * "));
+        factors.empty() ? fmt::to_string(size) : fmt::to_string(fmt::join(factors, " * "));
+    if (std::ranges::count(sizes_, "elements") == 0) sizes += "  elements: " + count + "\n";
     return fmt::format(
         R"yaml(# A first guess, from the kernel's signature and macros. Mend the lines marked CHECK, and then run
 # `tunectl check` and `tunectl tune` on this file.
 kernel:
   file: {}
   name: "{}"
-  # compiler: hipcc  # if it needs standard headers, or has host code
+  {}
 
 sizes:  # CHECK: as in your real work
-{}  elements: {}
-
+{}
 parameters:  # CHECK: the values to try. Each is a macro or a template argument.
 {}# constraints: ["{} <= 256"]
 
@@ -109,13 +120,20 @@ launch:  # CHECK: the grid counts blocks
 {}
 arguments:  # CHECK: each buffer's size, and read_write for one that the kernel also reads
 {})yaml",
-        nlohmann::json(ValidUtf8(file)).dump(), name, sizes, count, parameters, block.front(),
+        nlohmann::json(ValidUtf8(file)).dump(), name, Compiler(), sizes, parameters, block.front(),
         fmt::join(defaults, ", "), fmt::join(block, ", "), fmt::join(block, " * "), covered,
         has_local_ ? fmt::format("  shared_bytes: 8 * {}\n", fmt::join(block, " * ")) : "",
         arguments_);
   }
 
  private:
+  std::string_view Compiler() const {
+    if (kernel_.is_opencl) return "language: opencl";
+    return outline_.needs_standard_library
+               ? "compiler: hipcc  # for its standard headers; this means nvcc on NVIDIA"
+               : "# compiler: hipcc  # if it needs standard headers, or has host code";
+  }
+
   void AddArguments(const std::vector<Declaration>& declarations, const std::string& indent,
                     int depth) {
     for (const Declaration& each : declarations) {
@@ -146,6 +164,8 @@ arguments:  # CHECK: each buffer's size, and read_write for one that the kernel 
                             : "size: elements, range: [0, 1]";
     } else if (IsReal(type) || type == v1::DATA_TYPE_BOOL) {
       keys = "value: 1";
+    } else if (Mentions(each.name, {"offset"})) {
+      keys = "value: 0";
     } else {
       if (std::ranges::count(sizes_, each.name) == 0) sizes_.push_back(each.name);
       keys = "value: " + each.name;

@@ -21,6 +21,14 @@ bool IsAmong(std::string_view token, std::initializer_list<std::string_view> wor
   return std::ranges::find(words, token) != words.end();
 }
 
+// Of a string or a character. A lone mark, as in 1'000 or an #error's text, is only itself.
+size_t QuotedLength(std::string_view text) {
+  for (size_t at = 1; at < text.size() && text[at] != '\n'; at += text[at] == '\\' ? 2 : 1) {
+    if (text[at] == text[0]) return at + 1;
+  }
+  return 1;
+}
+
 // Words and single marks, without comments and strings. A directive ends with the token "\n".
 std::vector<std::string_view> Tokenize(std::string_view text) {
   std::vector<std::string_view> tokens;
@@ -34,8 +42,8 @@ std::vector<std::string_view> Tokenize(std::string_view text) {
       length = std::min(text.find('\n'), text.size());
     } else if (text.starts_with("/*")) {
       length = after("*/", 2);
-    } else if (text.starts_with('"')) {
-      length = after("\"", 1);
+    } else if (text.starts_with('"') || text.starts_with('\'')) {
+      length = QuotedLength(text);
     } else if (text.starts_with('\\')) {
       length = text.starts_with("\\\r\n") ? 3 : std::min<size_t>(2, text.size());
     } else if (text[0] == '\n' ? in_directive : text[0] > ' ') {
@@ -137,32 +145,64 @@ bool LooksLikeMacro(std::string_view token) {
 
 std::map<std::string, std::string> OpenMacros(Tokens tokens) {
   std::map<std::string, std::string> open;
-  std::set<std::string_view> declared;
+  std::set<std::string_view> declared = {"defined", "true", "false"};
   std::set<std::string_view> guarded;
+  // Such as "if" or "define", or empty in plain code.
+  std::string_view directive;
   for (size_t at = 1; at < tokens.size(); ++at) {
     const std::string_view token = tokens[at];
     const std::string_view before = tokens[at - 1];
     const Tokens rest = tokens.subspan(at + 1);
+    if (token == "\n" || (before == "#" && directive.empty())) {
+      directive = token == "\n" ? "" : token;
+      continue;
+    }
+    // Any value would switch these on, even 0.
+    const bool is_switch = IsAmong(before, {"ifdef", "defined"}) ||
+                           (before == "(" && at > 1 && tokens[at - 2] == "defined");
+    const bool is_code =
+        IsAmong(directive, {"", "if", "elif", "ifndef", "define"}) || before == "unroll";
+    if (!IsName(token) || is_switch || !is_code) continue;
+    const bool must_be_macro =
+        (IsAmong(directive, {"if", "elif"}) && std::islower(token[0]) != 0) ||
+        (before == "unroll" && token.starts_with("loop_unroll_factor"));
     if (before == "ifndef") {
       guarded.insert(token);
     } else if (before == "define" && guarded.contains(token) && rest.size() > 1 &&
                rest[1] == "\n") {
       open[std::string(token)] = rest[0];
-    } else if (IsName(before) &&
-               !IsAmong(before, {"if", "elif", "ifdef", "return", "unroll", "else", "case"})) {
+    } else if (before == "define" || (directive.empty() && IsName(before) &&
+                                      !IsAmong(before, {"return", "else", "case"}))) {
       declared.insert(token);
-    } else if (LooksLikeMacro(token) && !declared.contains(token) && before != ".") {
+    } else if ((must_be_macro || LooksLikeMacro(token)) && before != ".") {
       open.emplace(token, "");
     }
   }
+  std::erase_if(open, [&](const auto& macro) {
+    return macro.second.empty() && declared.contains(macro.first);
+  });
   return open;
+}
+
+// Whether a line includes one of C++'s own headers, which alone have no extension. The worker has
+// stand-ins for those that wrap C's.
+bool IncludesStandardLibrary(Tokens tokens) {
+  for (size_t at = 3; at < tokens.size(); ++at) {
+    if (tokens[at - 3] == "include" && tokens[at - 2] == "<" && tokens[at] == ">" &&
+        !IsAmong(tokens[at - 1], {"cstdint", "cstddef", "cmath", "cfloat", "climits", "cassert",
+                                  "cstdio", "cstdlib"})) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
 
 Outline ReadOutline(std::string_view source) {
   const std::vector<std::string_view> all = Tokenize(source);
-  Outline outline{.open_macros = OpenMacros(all)};
+  Outline outline{.open_macros = OpenMacros(all),
+                  .needs_standard_library = IncludesStandardLibrary(all)};
   // What each open brace adds to a name.
   std::vector<std::string> scopes = {""};
   std::vector<Declaration> template_parameters;
@@ -188,11 +228,18 @@ Outline ReadOutline(std::string_view source) {
       if (kernel.name.empty()) continue;
       kernel.name.insert(0, scopes.back());
       kernel.template_parameters = template_parameters;
+      kernel.is_opencl = here[0] != "__global__";
       if (std::ranges::count(outline.kernels, kernel.name, &Signature::name) == 0) {
         outline.kernels.push_back(std::move(kernel));
       }
     }
   }
+  // In `float* OUT`, no name comes before the one that is declared.
+  const auto forget = [&](const std::vector<Declaration>& declarations) {
+    for (const Declaration& each : declarations) outline.open_macros.erase(each.name);
+  };
+  for (const Signature& kernel : outline.kernels) forget(kernel.parameters);
+  for (const auto& [name, members] : outline.structs) forget(members);
   return outline;
 }
 

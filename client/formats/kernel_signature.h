@@ -27,6 +27,7 @@ struct Signature {
   std::string name;
   std::vector<Declaration> template_parameters;
   std::vector<Declaration> parameters;
+  bool is_opencl = false;
 };
 
 struct Outline {
@@ -34,6 +35,7 @@ struct Outline {
   std::map<std::string, std::vector<Declaration>> structs;
   // Macros that are left to the compiler's flags, with what `#ifndef` gives them, or else "".
   std::map<std::string, std::string> open_macros;
+  bool needs_standard_library = false;
 };
 
 Outline ReadOutline(std::string_view source);

@@ -31,8 +31,13 @@ void ReadSpace(const Field& space, v1::KernelJob& job) {
     parameter.set_name(field.Get("Name").Text());
     const Field values = field.Get("Values");
     parameter.set_where(values.where());
+    // A number may be in quotes, like those in an expression.
+    const auto type = field.Find("Type");
+    const auto scalar = [&](const Field& value) {
+      return type && type->Text() == "string" ? value.Scalar() : ParseScalar(value.Text());
+    };
     if (values.IsList()) {
-      for (const Field& value : values.Items()) *parameter.add_values() = value.Scalar();
+      for (const Field& value : values.Items()) *parameter.add_values() = scalar(value);
     } else {
       parameter.set_expression(values.Formula().text());
     }
@@ -41,7 +46,7 @@ void ReadSpace(const Field& space, v1::KernelJob& job) {
       v1::KernelJob::Setting& setting = *job.add_defaults();
       setting.set_name(parameter.name());
       setting.set_where(given.front().where());
-      *setting.mutable_value() = given.front().Scalar();
+      *setting.mutable_value() = scalar(given.front());
     }
   }
   for (const Field& condition : ItemsOf(space, "Conditions")) {

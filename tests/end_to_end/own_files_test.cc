@@ -97,7 +97,7 @@ constexpr const char* kT1Job = R"json({
 		"TuningParameters": [
 			{"Name": "block_size_x", "Type": "int", "Values": "[32] + list(range(64, 64+1))", "Default": [64]},
 			{"Name": "tile", "Type": "int", "Values": "[2**i for i in range(2)]", "Default": 9},
-			{"Name": "loop_unroll_factor_k", "Type": "int", "Values": "[0, 3]", "Default": 3},
+			{"Name": "loop_unroll_factor_k", "Type": "int", "Values": "[0, 3]", "Default": "3"},
 			{"Name": "width", "Type": "int", "Values": "[3]"}],
 		"Conditions": [{"Expression": "32 < block_size_x * tile <= 64", "Parameters": ["tile"]}]},
 	"Budget": {"Type": "ConfigurationCount", "BudgetValue": 10},

@@ -38,7 +38,7 @@ Markup Grid(const Axes& axes) {
                  R"(<text x="{3}" y="{1:.0f}" dy="4" text-anchor="end">{4}</text>)"
                  R"(<text x="{5:.0f}" y="{6}" text-anchor="middle">{7}</text>)",
                  kLeft, axes.Y(us), kRight, kLeft - 8, FormatTime(us), axes.X(share * axes.seconds),
-                 kBottom + 20, FormatDuration(share * axes.seconds));
+                 kBottom + 26, FormatDuration(share * axes.seconds));
   }
   return grid;
 }
@@ -73,7 +73,7 @@ Markup ProgressChart(std::span<const JobHistory::Pass> passes, double baseline_u
     drawing +=
         Html(R"(<path class="baseline" d="M{} {:.1f}H{}"/>)", kLeft, axes.Y(baseline_us), kRight);
   }
-  return Html(R"(<svg viewBox="0 0 720 228" role="img" aria-label="Best time against wall time">)"
+  return Html(R"(<svg viewBox="0 0 720 234" role="img" aria-label="Best time against wall time">)"
               R"({}<path class="best" d="{}H{}"/></svg>)",
               drawing, steps, kRight);
 }

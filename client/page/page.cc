@@ -56,19 +56,20 @@ Markup Speedups(const v1::JobStatus& job, std::span<const int> order) {
   for (const int position : shown) {
     const v1::TaskStatus& task = job.tasks(position);
     const std::string unfinished = task.state() == v1::STATE_FAILED ? "failed" : "unfinished";
-    rows += Html(R"(<tr><th>{}<td>{}<td>{}<td>{} <small>{}</small><td>{}<td>{}<td class="plot">{})",
+    rows += Html(R"(<tr><th>{}<td class="extra">{:.6g}<td class="extra">{}<td>{} <small>{}</small>)"
+                 R"(<td>{}<td>{}<td class="plot">{})",
                  task.name(), task.weight(), task.trials(), FormatTime(task.baseline().time_us()),
                  task.baseline_name(),
                  IsVerified(task) ? FormatTime(task.best().time_us()) : unfinished,
                  FormatSpeedup(Speedup(task)), Bar(Speedup(task).value_or(0) / most));
   }
-  return Html(
-      R"(<h2>Speed-up by task</h2><p>{}</p><div class="scroll"><table><thead><tr><th>Task<td>Weight)"
-      "<td>Trials<td>Baseline<td>Best<td>Speed-up<td><tbody>{}</table></div>",
-      shown.size() < order.size()
-          ? fmt::format("The {} of {} that take the most time.", shown.size(), order.size())
-          : "",
-      rows);
+  return Html(R"(<h2>Speed-up by task</h2><p>{}</p><div class="scroll"><table><thead><tr><th>Task)"
+              R"(<td class="extra">Weight<td class="extra">Trials<td>Baseline<td>Best<td>Speed-up)"
+              R"(<td class="plot"><tbody>{}</table></div>)",
+              shown.size() < order.size()
+                  ? fmt::format("The {} of {} that take the most time.", shown.size(), order.size())
+                  : "",
+              rows);
 }
 
 // The weighted sum of each task's best so far, which is its baseline until something beats that.
@@ -101,8 +102,8 @@ Markup Parameters(const JobHistory::Task& task) {
   }
   if (rows.html.empty()) return Html("<p>Too few trials to say which parameters mattered.</p>");
   return Html(
-      "<table><thead><tr><th>Parameter<td>In the fastest trial<td>Variation explained<td>"
-      "<tbody>{}</table>",
+      "<table><thead><tr><th>Parameter<td>In the fastest trial<td>Variation explained"
+      R"(<td class="plot"><tbody>{}</table>)",
       rows);
 }
 
@@ -172,10 +173,9 @@ std::string RenderPage(const v1::JobStatus& job, const JobHistory& history,
   body += TotalProgress(job, history);
   body += Html(
       "<h2>The search</h2><p>Each dot is a trial that passed, the line is the best time so far, "
-      "and "
-      "the dashes are the baseline. A parameter's bar is the share of the variation in these "
-      "trials' times that it explains alone. Point at a dot for its trial's number. This runs any "
-      R"(trial again, and keeps its source and assembly:</p><pre class="command">{} TRIAL</pre>)",
+      "and the dashes are the baseline. A parameter's figure is the share of the variation in "
+      "these trials' times that it explains alone. Point at a dot for its trial's number. This "
+      R"(runs any trial again, and keeps its source and assembly:</p><pre class="command">{} TRIAL</pre>)",
       rerun);
   for (size_t rank = 0; rank < std::min(order.size(), kMostSections); ++rank) {
     body += Section(job, job.tasks(order[rank]), history.tasks()[order[rank]], rank == 0);

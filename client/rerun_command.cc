@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "client/commands.h"
 #include "client/export_builds.h"
 #include "client/phrases.h"

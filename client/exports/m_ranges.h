@@ -1,6 +1,7 @@
 // Turns a layer's results at many M into a few kernels, each with its ranges of M.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <vector>

@@ -1,6 +1,8 @@
 // A layer's space, inputs and outputs. Its nodes are made in layer_nodes.cc.
 #include "server/graph/layer_builder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,5 +1,6 @@
 #include "server/graph/onnx_node.h"
 
+#include <fmt/format.h>
 #include <onnx/onnx_pb.h>
 
 #include <algorithm>

@@ -16,7 +16,12 @@ def export(tuner: Tuner, name: str, rows: list[int], n: int, k: int, seconds: fl
     folder = tuner.database.parent
     log = folder / f"{name}.csv"
     log.write_text("".join(f"GemmTunableOp_Half_TN,tn_{n}_{m}_{k}_ld_{k}_{k}_{n}\n" for m in rows))
-    job = tuner.tune(log, "--rivals", "own", "--time", f"{seconds}s")["job"]
+    result = tuner.tune(log, "--rivals", "own", "--time", f"{seconds}s")
+    job = result["job"]
+    for task in result["tasks"]:
+        if int(task["work"]["gemm"]["m"]) in ALONE:
+            settings = " ".join(f"{key}={value}" for key, value in task["best"]["config"].items())
+            print(f"{task['name']}: {task['best']['time_us']:.1f} us, {settings}")
     header = folder / f"{name}.h"
     options: list[str | Path] = ["--namespace", name, "--output", header, "--db", tuner.database]
     subprocess.run([tuner.bin / "tunectl", "export", job, *options], check=True)
@@ -28,7 +33,7 @@ def main() -> None:
     options.add_argument("-n", type=int, default=4096)
     options.add_argument("-k", type=int, default=4096)
     options.add_argument("--logged", type=int, nargs="+", default=range(1, 1251), help="log's M")
-    options.add_argument("--seconds", type=float, default=45, help="for the log")
+    options.add_argument("--seconds", type=float, default=60, help="for the log")
     options.add_argument("--alone", type=int, nargs="*", default=ALONE, help="M to tune alone")
     options.add_argument("--alone-seconds", type=float, default=4, help="for each of those")
     given = options.parse_args()

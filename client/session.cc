@@ -20,7 +20,7 @@ void CreatePrivateFolder(const fs::path& folder) {
 }
 
 std::string ShellQuoted(const std::string& word) {
-  if (word.find_first_of(" \t\"'\\$`!*?&;|<>()[]{}#~") == std::string::npos) return word;
+  if (word.find_first_of(" \t\n\"'\\$`!*?&;|<>()[]{}#~") == std::string::npos) return word;
   return "'" + boost::replace_all_copy(word, "'", "'\\''") + "'";
 }
 

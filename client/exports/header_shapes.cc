@@ -8,7 +8,9 @@ namespace tuner {
 namespace {
 
 // Each kernel costs the user's build a second or two.
-constexpr size_t kMostKernels = 16;
+// A layer with up to this many M keeps a kernel for each. One with more has ranges.
+constexpr size_t kMostFixed = 16;
+constexpr size_t kMostKernels = 24;
 
 using Layer = std::vector<const v1::Record*>;
 
@@ -51,7 +53,7 @@ class Chooser {
     if (untuned_ && open) layer = OnePerOctave(layer);
     // At an M that was tuned as a constant, that very kernel runs.
     for (const v1::Record* record : layer) {
-      if (open && (untuned_ || record->work().gemm().open_m() || layer.size() > kMostKernels))
+      if (open && (untuned_ || record->work().gemm().open_m() || layer.size() > kMostFixed))
         continue;
       shape.ranges.push_back(
           {RowsOf(record), RowsOf(record), Request(*record, OwnBest(record->task()), false)});

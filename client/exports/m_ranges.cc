@@ -80,6 +80,17 @@ std::vector<MRange> ChooseRanges(const std::vector<TunedM>& points, size_t most)
     }
     ranges.back().last = points[i].m;
   }
+  // The last point's winner suits its own number of tiles. Further out, the rate of rows decides.
+  std::pair<double, int> fastest = {0, 0};
+  for (const TunedM& point : points) {
+    for (const auto& [kernel, time] : point.times) {
+      const double rate = static_cast<double>(point.m) / time;
+      if (wins.contains(kernel)) fastest = std::max(fastest, {rate, kernel});
+    }
+  }
+  if (ranges.back().kernel != fastest.second && ranges.back().last < kLargestM) {
+    ranges.push_back({ranges.back().last + 1, 0, fastest.second});
+  }
   ranges.back().last = kLargestM;
   return ranges;
 }

@@ -26,7 +26,8 @@ struct MRange {
 };
 
 // `points` are in the order of M. The ranges cover every M up to kLargestM with at most `most`
-// kernels. An M that was not tuned goes with the next larger one, whose tiles also hold its rows.
+// kernels. An M that was not tuned goes with the next larger one, whose tiles also hold its rows,
+// and one beyond them all gets the kernel that did the most rows in a given time.
 std::vector<MRange> ChooseRanges(const std::vector<TunedM>& points, size_t most);
 
 }  // namespace tuner

@@ -71,6 +71,7 @@ class Draft {
 
   std::string Render(const std::string& file) const {
     std::vector<std::string> template_arguments;
+    template_arguments.reserve(kernel_.template_parameters.size());
     for (const Declaration& each : kernel_.template_parameters)
       template_arguments.push_back(each.name);
     std::string name = kernel_.name;

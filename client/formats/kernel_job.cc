@@ -92,6 +92,7 @@ void ReadSpace(const Field& root, v1::KernelJob& job) {
 void ReadExpectedFiles(const Field& files, v1::KernelJob& job, Blobs& blobs) {
   const auto arguments = LeavesOf(*job.mutable_arguments());
   std::vector<std::string_view> names;
+  names.reserve(arguments.size());
   for (const auto* argument : arguments) names.emplace_back(argument->name());
   for (const Field& entry : files.Entries()) {
     const auto name = std::ranges::find(names, entry.key());

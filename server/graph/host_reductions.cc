@@ -26,7 +26,8 @@ T Reduce(Op op, std::span<T> row) {
                            [](T a, T b) { return std::isnan(b) ? b : std::min(a, b); });
   }
   using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
-  const Sum sum = std::accumulate(row.begin(), row.end(), Sum{0});
+  Sum sum = 0;
+  for (const auto element : row) sum += static_cast<Sum>(element);
   return static_cast<T>(op == L::OP_ROW_MEAN ? sum / row.size() : sum);
 }
 

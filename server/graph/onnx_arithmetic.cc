@@ -46,7 +46,7 @@ Ref Pow(OnnxNode& n) {
 
 Ref Mod(OnnxNode& n) {
   if (IsReal(n[0]->type)) throw InputError("only integers are supported");
-  const Ref rest = n[0] - n[0] / n[1] * n[1];
+  Ref rest = n[0] - n[0] / n[1] * n[1];
   if (n.Int("fmod", 0) != 0) return rest;
   const Ref keep = Binary(L::OP_OR, Equal(rest, 0), Equal(Less(rest, 0), Less(n[1], 0)));
   return Select(keep, rest, rest + n[1]);

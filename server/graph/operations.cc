@@ -46,10 +46,9 @@ Shape Windowed(Shape shape, const std::vector<Window>& windows, bool round_up) {
 }  // namespace
 
 Ref Constant(Tensor tensor) {
-  return Make({.kind = Kind::kConstant,
-               .type = tensor.type,
-               .shape = tensor.shape,
-               .data = std::move(tensor)});
+  Node node = {.kind = Kind::kConstant, .type = tensor.type, .shape = tensor.shape};
+  node.data = std::move(tensor);
+  return Make(std::move(node));
 }
 
 Ref Scalar(double value, v1::DataType type) {

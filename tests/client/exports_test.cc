@@ -102,6 +102,11 @@ TEST(MRanges, GiveAnUntunedMTheNextLargerOnesKernel) {
               ElementsAre(MRange{1, 2, 7}, MRange{3, kLargestM, 5}));
 }
 
+TEST(MRanges, GiveTheLargestMsTheKernelWithTheBestRate) {
+  EXPECT_THAT(ChooseRanges({{1024, {{3, 50}}}, {1100, {{3, 99}, {4, 80}}}}, 16),
+              ElementsAre(MRange{1, 1024, 3}, MRange{1025, 1100, 4}, MRange{1101, kLargestM, 3}));
+}
+
 // Kernel k is best near M = 1.07^k, and timings have noise, so a hundred kernels win somewhere.
 TEST(MRanges, KeepFewKernelsAndLoseLittle) {
   const auto time = [](int kernel, int64_t m) {

@@ -87,9 +87,9 @@ TEST(Export, ALogsBestSolutionsGoBackToPyTorchAndHipblaslt) {
   const std::string log = sandbox.Write("untuned.csv",
                                         "GemmTunableOp_Half_TN,tn_24_8_32_ld_32_32_24\n"
                                         "GemmAndBiasTunableOp_Half_TN,tn_24_40_32_ld_40_32_24\n");
-  ASSERT_TRUE(
-      Succeeds(sandbox.Tunectl({"tune", log, "--rivals", "library", "--library",
-                                TUNER_BINARY_DIR "/tests/library_doubles/libhipblaslt.so"})));
+  ASSERT_TRUE(Succeeds(
+      sandbox.Tunectl({"tune", log, "--rivals", "library", "--library",
+                       fs::path(TUNER_BINARY_DIR) / "tests/library_doubles/libhipblaslt.so"})));
 
   // Solution 5 is the fastest, and wrong.
   const Result overrides = sandbox.Tunectl({"export", "1", "--format", "hipblaslt"});
@@ -128,7 +128,7 @@ TEST(Export, AUsersKernelGivesItsBinariesAndItsTrials) {
       "n}]\n");
   ASSERT_TRUE(Succeeds(sandbox.Tune(job)));
   const auto exported = [&](const std::string& name) {
-    const fs::path path = sandbox.path() / name;
+    fs::path path = sandbox.path() / name;
     EXPECT_TRUE(Succeeds(sandbox.Tunectl({"export", "1", "--output", path})));
     return path;
   };

@@ -1,5 +1,6 @@
 // The example model through tune, compile and run.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <onnx/onnx_pb.h>

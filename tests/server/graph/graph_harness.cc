@@ -86,6 +86,7 @@ std::vector<Tensor> GraphTest::Run(const v1::Model& model, const std::vector<Ten
     bytes[port.buffer] = inputs.at(i++).Encode(port.type);
   Execute(model, bytes);
   std::vector<Tensor> outputs;
+  outputs.reserve(ports.outputs.size());
   for (const ModelPort& port : ports.outputs) {
     outputs.push_back(Tensor::Decode(port.type, port.shape, outputs_.at(port.buffer)));
   }

@@ -7,9 +7,9 @@
 namespace tuner {
 namespace {
 
-// Each kernel costs the user's build a second or two.
 // A layer with up to this many M keeps a kernel for each. One with more has ranges.
 constexpr size_t kMostFixed = 16;
+// Each kernel costs the user's build a second or two.
 constexpr size_t kMostKernels = 24;
 
 using Layer = std::vector<const v1::Record*>;

@@ -183,7 +183,7 @@ TEST(Faults, NoChildOutlivesItsWorker) {
   // The runner and a compiler are both stuck for ever.
   ToyJob job = EndingsJob({401, 7});
   job.preamble = "#if MODE == 7\nint hip_double_hang_compiler;\n#endif";
-  sandbox.Submit(job.WriteTo(sandbox), {"--policy", "exhaustive", "--timeout", "100"});
+  sandbox.Submit(job.WriteTo(sandbox), {"--policy", "exhaustive", "--timeout", "20"});
   WaitUntil("the first trial", [&] { return !sandbox.Trials().empty(); });
   const std::vector<pid_t> children = ChildrenOf(worker->pid());
   ASSERT_GE(children.size(), 2);

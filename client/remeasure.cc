@@ -11,12 +11,13 @@ namespace {
 
 // A library's default choice also says what it resolved to, which an upgrade may change.
 std::string KeyOf(v1::Configuration config) {
-  const auto& settings = config.settings();
-  if (settings.size() == 2 && settings[1].name() == "resolved") {
-    config.mutable_settings()->RemoveLast();
-  }
+  auto& settings = *config.mutable_settings();
   // A records file may list them in any order.
-  std::ranges::sort(*config.mutable_settings(), {}, &v1::Configuration::Setting::name);
+  std::ranges::sort(settings, {}, &v1::Configuration::Setting::name);
+  if (settings.size() == 2 && settings[0].name() == "resolved" &&
+      settings[1].name() == "solution") {
+    settings.DeleteSubrange(0, 1);
+  }
   return config.family() + " " + Describe(config);
 }
 

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   CLI::App app("Takes tuning jobs, leases their trials to workers and records the results.",
                "tuner-server");
   app.set_version_flag("--version", std::string(tuner::kVersion));
+  app.footer("Examples:\n  tuner-server --listen unix:/run/tuner/socket --db tuner.db");
   app.add_option("--db", database, "The SQLite database, created if it is missing")->required();
   app.add_option("--listen", options.listen,
                  "unix:PATH or HOST:PORT; may be repeated. By default, a private socket")

@@ -86,6 +86,7 @@ int main(int argc, char** argv) {
                                .compilers = tuner::UsableCores()};
   CLI::App app("Compiles, checks and times kernels for a tuner-server.", "tuner-worker");
   app.set_version_flag("--version", std::string(tuner::kVersion));
+  app.footer("Examples:\n  tuner-worker --server unix:/run/tuner/socket --device hip:0");
   std::string server;
   std::string credential;
   app.add_option("--server", server, "unix:PATH or HOST:PORT; by default, the credential's");

@@ -18,5 +18,16 @@ TEST(Gemm, IsTunedAndCheckedFromFlags) {
   EXPECT_EQ(task["outcomes"], Json({{"ok", 3}}));
 }
 
+// This default is large enough for PoCL not to inline its functions unless it is told to.
+TEST(Convolution, BlocksOnPoclsThreadsDoNotShareLocalMemory) {
+  const Sandbox sandbox(Runtime::kPocl);
+  const std::string log = sandbox.Write(
+      "log.txt", "MIOpenDriver convfp16 -n 1 -c 4 -H 64 -W 64 -k 64 -y 3 -x 3 -p 1 -q 1 -F 1");
+  const Result result =
+      sandbox.Tunectl({"tune", log, "--desired-layout", "NHWC", "--trials", "1", "--json"});
+  ASSERT_EQ(result.status, 0) << result;
+  EXPECT_EQ(result.Object()["tasks"][0]["outcomes"], Json({{"ok", 1}}));
+}
+
 }  // namespace
 }  // namespace tuner::test

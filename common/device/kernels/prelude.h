@@ -11,7 +11,10 @@ typedef long i64;
 typedef unsigned long u64;
 
 #define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
-#define FUNCTION static inline
+// PoCL gives each block its own local memory only where the kernel itself names it. In a function
+// that is not inlined, the optimiser may name it directly, and blocks on other threads then share
+// it.
+#define FUNCTION static inline __attribute__((always_inline))
 #define GLOBAL __global
 // SHARED declares a block's memory, and LOCAL qualifies a pointer into it.
 #define SHARED __local
